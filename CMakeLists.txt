@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(runnel VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Streams Gemini's structured output as validated fields")
+
+option(RUNNEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(RUNNEL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(RUNNEL_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+
+include(cmake/targets.cmake)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+
+add_subdirectory(engine)
+
+if(RUNNEL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

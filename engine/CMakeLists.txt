@@ -1,0 +1,13 @@
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(tl-expected REQUIRED)
+
+runnel_library(core)
+target_link_libraries(runnel_core
+  PUBLIC tl::expected
+  PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json simdjson::simdjson)
+
+add_subdirectory(runnel/json)
