@@ -11,3 +11,4 @@ target_link_libraries(runnel_core
   PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json simdjson::simdjson)
 
 add_subdirectory(runnel/json)
+add_subdirectory(runnel/schema)

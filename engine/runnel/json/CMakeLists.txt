@@ -1,1 +1,1 @@
-target_sources(runnel_core PRIVATE number.cpp path.cpp text_buffer.cpp)
+target_sources(runnel_core PRIVATE decimal.cpp number.cpp path.cpp text_buffer.cpp)
