@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -59,5 +60,11 @@ class reader {
   /// Readies it for another document, keeping its memory.
   virtual void reset() = 0;
 };
+
+/// What a `format` needs to make its reader.
+template <class Reader>
+std::unique_ptr<reader> open(const reader_options& options) {
+  return std::make_unique<Reader>(options);
+}
 
 }  // namespace runnel::formats

@@ -14,6 +14,8 @@ class turn {
   /// Adds JSON text as it is.
   void append(std::string_view json) { skeleton_ += json; }
 
+  void append_string(std::string_view text);
+
   /// Starts another element of the array.
   void begin_element() {
     if (!skeleton_.empty()) skeleton_ += ',';
@@ -42,5 +44,9 @@ class turn {
   std::string skeleton_;
   std::vector<splice> splices_;
 };
+
+/// A call's arguments as a history can hold them: `{}` in place of any that are no JSON object,
+/// so that the conversation can go on to tell the model of its mistake.
+[[nodiscard]] std::string_view sendable_arguments(std::string_view written);
 
 }  // namespace runnel::gemini

@@ -1,1 +1,3 @@
-target_sources(runnel_core PRIVATE decimal.cpp number.cpp path.cpp text_buffer.cpp)
+target_sources(runnel_core PRIVATE
+  assembler.cpp decimal.cpp escape.cpp key_stack.cpp number.cpp path.cpp simd.cpp syntax_error.cpp
+  text.cpp text_buffer.cpp tree.cpp tree_builder.cpp)

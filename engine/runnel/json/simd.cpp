@@ -1,0 +1,223 @@
+#include <runnel/json/simd.hpp>
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+// Highway includes this file again for each target.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runnel/json/simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace runnel::json::simd::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using std::size_t;
+using std::uint64_t;
+using std::uint8_t;
+
+static_assert(std::endian::native == std::endian::little, "masks are read as bytes and as words");
+
+// Scalable vectors have no size at compile time, so they use their lowest 16 bytes.
+using byte_lanes = hn::CappedTag<uint8_t, HWY_HAVE_SCALABLE ? 16 : block_size>;
+constexpr byte_lanes bytes;
+constexpr size_t lanes = hn::MaxLanes(bytes);
+
+const uint8_t* as_bytes(const char* text) { return reinterpret_cast<const uint8_t*>(text); }
+
+HWY_INLINE auto load(const char* text) { return hn::LoadU(bytes, as_bytes(text)); }
+HWY_INLINE auto is(hn::Vec<byte_lanes> text, uint8_t c) { return hn::Eq(text, hn::Set(bytes, c)); }
+
+HWY_INLINE auto at_most(hn::Vec<byte_lanes> text, uint8_t c) {
+  return is(hn::SaturatedSub(text, hn::Set(bytes, c)), 0);
+}
+
+HWY_INLINE uint64_t bits(hn::Mask<byte_lanes> mask) {
+  uint64_t word = 0;
+  hn::StoreMaskBits(bytes, mask, reinterpret_cast<uint8_t*>(&word));
+  return word;
+}
+
+/// What a string's block holds, one bit for each byte.
+struct string_block {
+  uint64_t quote = 0;
+  uint64_t backslash = 0;
+  uint64_t control = 0;
+  uint64_t letter_n = 0;
+  uint64_t ascii = 0;
+};
+
+HWY_INLINE string_block survey(const char* block) {
+  string_block found;
+#pragma GCC unroll 4
+  for (size_t at = 0; at < block_size; at += lanes) {
+    const auto text = load(block + at);
+    found.quote |= bits(is(text, '"')) << at;
+    found.backslash |= bits(is(text, '\\')) << at;
+    found.control |= bits(at_most(text, 0x1F)) << at;
+    found.letter_n |= bits(is(text, 'n')) << at;
+    found.ascii |= bits(at_most(text, 0x7F)) << at;
+  }
+  return found;
+}
+
+/// The backslashes that begin an escape: the first, third, fifth... of each run.
+HWY_INLINE uint64_t escape_starts(uint64_t backslash) {
+  constexpr uint64_t even = 0x5555'5555'5555'5555;
+  const uint64_t run_starts = backslash & ~(backslash << 1);
+  // Adding a run's first bit carries through the run and clears it.
+  const uint64_t runs_from_odd = backslash & (backslash + (run_starts & even));
+  return backslash & (even ^ runs_from_odd);
+}
+
+HWY_INLINE void copy_with_newlines(const char* block, uint64_t newlines, char* out) {
+#pragma GCC unroll 4
+  for (size_t at = 0; at < block_size; at += lanes) {
+    const uint64_t here = newlines >> at;
+    const auto chosen = hn::LoadMaskBits(bytes, reinterpret_cast<const uint8_t*>(&here));
+    hn::StoreU(hn::IfThenElse(chosen, hn::Set(bytes, '\n'), load(block + at)), bytes,
+               reinterpret_cast<uint8_t*>(out + at));
+  }
+}
+
+#if HWY_TARGET == HWY_SCALAR
+HWY_INLINE void copy_without(const char* block, uint64_t dropped, char* out) {
+  for (size_t at = 0; at < block_size; ++at) {
+    *out = block[at];
+    out += 1 - (dropped >> at & 1);
+  }
+}
+#else
+/// For each set of bytes to drop from a group of eight, the places of those that stay.
+constexpr auto survivors = [] {
+  std::array<std::array<uint8_t, 8>, 256> table{};
+  for (size_t dropped = 0; dropped < table.size(); ++dropped) {
+    size_t kept = 0;
+    for (uint8_t at = 0; at < 8; ++at) {
+      if ((dropped >> at & 1) == 0) table[dropped][kept++] = at;
+    }
+  }
+  return table;
+}();
+
+HWY_INLINE void copy_without(const char* block, uint64_t dropped, char* out) {
+  constexpr hn::CappedTag<uint8_t, 8> group;
+#pragma GCC unroll 8
+  for (size_t at = 0; at < block_size; at += 8) {
+    const uint64_t here = dropped >> at & 0xFF;
+    const auto order = hn::LoadU(group, survivors[here].data());
+    hn::StoreU(hn::TableLookupBytes(hn::LoadU(group, as_bytes(block + at)), order), group,
+               reinterpret_cast<uint8_t*>(out));
+    out += 8 - hwy::PopCount(here);
+  }
+}
+#endif
+
+void classify(const char* text, size_t blocks, uint64_t* string_stops, uint64_t* solid) {
+  for (size_t block = 0; block < blocks; ++block, text += block_size) {
+    uint64_t stops = 0;
+    uint64_t spaces = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < block_size; at += lanes) {
+      const auto v = load(text + at);
+      stops |= bits(hn::Or(hn::Or(is(v, '"'), is(v, '\\')), at_most(v, 0x1F))) << at;
+      spaces |= bits(hn::Or(hn::Or(is(v, ' '), is(v, '\n')), hn::Or(is(v, '\r'), is(v, '\t'))))
+                << at;
+    }
+    string_stops[block] = stops;
+    solid[block] = ~spaces;
+  }
+}
+
+const char* find_line_end(const char* at, const char* end) {
+  for (; static_cast<size_t>(end - at) >= lanes; at += lanes) {
+    const auto text = load(at);
+    const uint64_t found = bits(hn::Or(is(text, '\r'), is(text, '\n')));
+    if (found != 0) return at + hwy::Num0BitsBelowLS1Bit_Nonzero64(found);
+  }
+  while (at != end && *at != '\r' && *at != '\n') ++at;
+  return at;
+}
+
+unescaped_run unescape_run(const char* in, const char* end, char* out, bool& non_ascii) {
+  std::array<char, block_size> tail;
+  std::array<char, block_size> patched;
+  for (;;) {
+    const char* block = in;
+    if (const auto left = static_cast<size_t>(end - in); HWY_UNLIKELY(left < block_size)) {
+      tail.fill('\0');  // A NUL stops the run, as any control character does.
+      block = static_cast<const char*>(std::memcpy(tail.data(), in, left));
+    }
+    const string_block found = survey(block);
+    const uint64_t starts = escape_starts(found.backslash);
+    const uint64_t escaped = starts << 1;
+    const uint64_t hard = escaped & ~(found.quote | found.backslash | found.letter_n);
+    const uint64_t stops = (found.quote & ~escaped) | found.control | hard >> 1;
+
+    // An escape that straddles the block's end is left for the next block, so nothing is carried.
+    const size_t taken =
+        stops != 0 ? hwy::Num0BitsBelowLS1Bit_Nonzero64(stops) : block_size - (starts >> 63);
+    const uint64_t before_stop = (stops - 1) & ~stops;
+    const uint64_t dropped = starts & before_stop & ~(uint64_t{1} << 63);
+    non_ascii |= (~found.ascii & before_stop) != 0;
+
+    copy_with_newlines(block, escaped & found.letter_n, patched.data());
+    copy_without(patched.data(), dropped, out);
+    in += taken;
+    out += taken - hwy::PopCount(dropped);
+    if (stops != 0) return {in, out};
+  }
+}
+
+bool within(const char* text, const char* lowest, const char* spread, size_t size) {
+  if (HWY_UNLIKELY(size < lanes)) {
+    bool all = true;
+    for (size_t at = 0; at < size; ++at) {
+      all &= static_cast<uint8_t>(text[at] - lowest[at]) <= static_cast<uint8_t>(spread[at]);
+    }
+    return all;
+  }
+  // The last vector overlaps the one before it, so nothing beyond `size` is read.
+  auto excess = hn::Zero(bytes);
+  for (size_t next = 0; next < size; next += lanes) {
+    const size_t at = HWY_MIN(next, size - lanes);
+    const auto above_lowest = hn::Sub(load(text + at), load(lowest + at));
+    excess = hn::Or(excess, hn::SaturatedSub(above_lowest, load(spread + at)));
+  }
+  return hn::AllTrue(bytes, is(excess, 0));
+}
+
+}  // namespace
+}  // namespace runnel::json::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace runnel::json::simd {
+
+HWY_EXPORT(classify);
+HWY_EXPORT(find_line_end);
+HWY_EXPORT(unescape_run);
+HWY_EXPORT(within);
+
+void classify(const char* text, std::size_t blocks, std::uint64_t* string_stops,
+              std::uint64_t* solid) {
+  HWY_DYNAMIC_DISPATCH(classify)(text, blocks, string_stops, solid);
+}
+
+const char* find_line_end(const char* at, const char* end) {
+  return HWY_DYNAMIC_DISPATCH(find_line_end)(at, end);
+}
+
+unescaped_run unescape_run(const char* in, const char* end, char* out, bool& non_ascii) {
+  return HWY_DYNAMIC_DISPATCH(unescape_run)(in, end, out, non_ascii);
+}
+
+bool within(const char* text, const char* lowest, const char* spread, std::size_t size) {
+  return HWY_DYNAMIC_DISPATCH(within)(text, lowest, spread, size);
+}
+
+}  // namespace runnel::json::simd
+#endif

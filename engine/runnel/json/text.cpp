@@ -1,0 +1,94 @@
+#include <runnel/json/text.hpp>
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <array>
+
+#include <runnel/json/document.hpp>
+
+namespace runnel::json {
+namespace {
+
+constexpr unsigned char c1_lead = 0xC2;  // U+0080 to U+009F are C2 80 to C2 9F.
+
+constexpr auto may_need_escape = [] {
+  std::array<bool, 256> table{};
+  for (int c = 0; c < ' '; ++c) table[c] = true;
+  table['"'] = table['\\'] = table[0x7F] = table[c1_lead] = true;
+  return table;
+}();
+
+void append_escape(std::string& out, unsigned char c) {
+  switch (c) {
+    case '"': out += "\\\""; break;
+    case '\\': out += "\\\\"; break;
+    case '\n': out += "\\n"; break;
+    case '\r': out += "\\r"; break;
+    case '\t': out += "\\t"; break;
+    default: out += fmt::format("\\u{:04x}", c);
+  }
+}
+
+}  // namespace
+
+void append_quoted(std::string& out, std::string_view text) {
+  out += '"';
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto c = static_cast<unsigned char>(text[at]);
+    if (!may_need_escape[c]) [[likely]]
+      continue;
+    if (c == c1_lead && (at + 1 == text.size() || (text[at + 1] & 0xE0) != 0x80)) continue;
+    out.append(text, copied, at - copied);
+    append_escape(out, c == c1_lead ? text[++at] : c);
+    copied = at + 1;
+  }
+  out.append(text, copied) += '"';
+}
+
+std::string quote(std::string_view text) {
+  std::string out;
+  append_quoted(out, text);
+  return out;
+}
+
+void append_minified(std::string& out, std::string_view document) {
+  const std::size_t start = out.size();
+  out.resize(start + document.size() + simdjson::SIMDJSON_PADDING);
+  std::size_t written = 0;
+  // Its only failure is an unclosed string, which valid JSON has not.
+  std::ignore = simdjson::minify(document.data(), document.size(), out.data() + start, written);
+  out.resize(start + written);
+}
+
+bool is_utf8(std::string_view text) {
+  return text.empty() || simdjson::validate_utf8(text.data(), text.size());
+}
+
+std::size_t utf8_prefix(std::string_view text) {
+  // Take valid stretches, halving their length after each that is not, down to one character.
+  std::size_t valid = 0;
+  for (std::size_t stretch = text.size(); valid < text.size() && stretch != 0;) {
+    std::size_t end = std::min(valid + stretch, text.size());
+    while (stretch > 4 && end < text.size() && end + 3 > valid + stretch &&
+           !starts_character(text[end])) {
+      --end;
+    }
+    if (is_utf8(text.substr(valid, end - valid))) {
+      valid = end;
+      stretch = std::max<std::size_t>(stretch, 4);
+    } else {
+      stretch = stretch > 8 ? stretch / 2 : stretch - 1;
+    }
+  }
+  return valid;
+}
+
+bool is_valid(std::string_view text) {
+  assembler reader{{}, no_guards};
+  default_handler ignore;
+  return is_utf8(text) && assemble(reader, text, ignore);
+}
+
+}  // namespace runnel::json
