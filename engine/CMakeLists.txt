@@ -12,3 +12,4 @@ target_link_libraries(runnel_core
 
 add_subdirectory(runnel/json)
 add_subdirectory(runnel/schema)
+add_subdirectory(runnel/sim)

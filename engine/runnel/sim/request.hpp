@@ -11,6 +11,7 @@
 #include <runnel/gemini/api.hpp>
 #include <runnel/gemini/function.hpp>
 #include <runnel/json/tree.hpp>
+#include <runnel/sim/envelope.hpp>
 
 namespace runnel::sim {
 
@@ -34,9 +35,16 @@ struct request {
   std::optional<json::tree> schema{};      ///< The response schema, if the service would heed it.
   std::optional<std::int64_t> max_output_tokens{};
   std::string continuation_token{};
+  sim::framing framing = framing::sse;
+  bool wants_thoughts = false;
+  bool streams_arguments = false;
+  bool stored = false;  ///< Interactions only.
 
   /// The value of the header with this lower-case name; empty if there is none.
   [[nodiscard]] std::string_view header(std::string_view name) const;
+
+  /// The API key or bearer token; empty if there is none.
+  [[nodiscard]] std::string_view credential() const;
 };
 
 }  // namespace runnel::sim

@@ -70,8 +70,8 @@ class server {
 
   /// The certificate to trust, as PEM and in a file that lasts as long as the server.
   /// Both are empty without TLS.
-  [[nodiscard]] const std::string& ca_pem() const;
-  [[nodiscard]] const std::string& ca_file() const;
+  [[nodiscard]] std::string ca_pem() const;
+  [[nodiscard]] std::string ca_file() const;
 
   /// Lifts the `hold` of every request received so far, or of one, whether it is there yet or not.
   void release();
