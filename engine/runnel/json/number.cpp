@@ -1,53 +1,22 @@
 #include <runnel/json/number.hpp>
 
-#include <algorithm>
 #include <charconv>
 #include <limits>
 #include <string>
 
+#include <runnel/json/decimal.hpp>
 #include <runnel/json/number_scanner.hpp>
 
 namespace runnel::json {
 namespace {
 
-/// A number's magnitude as `digits * 10^exponent`, with no zero at either end of the digits.
-struct scientific {
-  std::string digits;
-  std::int64_t exponent = 0;
-};
-
-std::int64_t saturated_exponent(std::string_view text) {
-  constexpr std::int64_t beyond_any_length = std::int64_t{1} << 40;
-  std::int64_t magnitude = 0;
-  for (const char c : text) {
-    if (c >= '0') magnitude = std::min(10 * magnitude + (c - '0'), beyond_any_length);
-  }
-  return text.starts_with('-') ? -magnitude : magnitude;
-}
-
-scientific split(std::string_view text) {
-  scientific parts;
-  if (const auto mark = text.find_first_of("eE"); mark != std::string_view::npos) {
-    parts.exponent = saturated_exponent(text.substr(mark + 1));
-    text = text.substr(0, mark);
-  }
-  if (const auto point = text.find('.'); point != std::string_view::npos) {
-    parts.exponent -= static_cast<std::int64_t>(text.size() - point - 1);
-  }
-  for (const char c : text) {
-    if (c > '0' || (c == '0' && !parts.digits.empty())) parts.digits += c;
-  }
-  for (; parts.digits.ends_with('0'); parts.digits.pop_back()) ++parts.exponent;
-  return parts;
-}
-
 template <class Integer>
 std::optional<Integer> exact_integer(std::string_view text) {
-  auto [digits, exponent] = split(text);
+  auto [negative, digits, exponent] = decimal{text};
   if (digits.empty()) return 0;
   if (exponent < 0 || exponent > std::numeric_limits<Integer>::digits10) return std::nullopt;
   digits.append(exponent, '0');
-  if (text.starts_with('-')) digits.insert(digits.begin(), '-');
+  if (negative) digits.insert(digits.begin(), '-');
   Integer value{};
   const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   return parsed.ec == std::errc{} ? std::optional{value} : std::nullopt;
@@ -68,8 +37,7 @@ double number::round_digits() const {
   if (std::from_chars(digits_.data(), digits_.data() + digits_.size(), value).ec == std::errc{}) {
     return value;
   }
-  const auto [digits, exponent] = split(digits_);
-  const bool too_large = exponent + std::ssize(digits) > 0;
+  const bool too_large = decimal{digits_}.magnitude() > 0;
   value = too_large ? std::numeric_limits<double>::infinity() : 0.0;
   return digits_.starts_with('-') ? -value : value;
 }

@@ -69,6 +69,7 @@ expected<lowered_schema> lowerer::run() && {
 }
 
 tree lowerer::write(const blend& all) {
+  if (all.parts.empty()) return tree::object();
   if (depth_ == max_depth) {
     reject(program_.source,
            fmt::format("it nests beyond the {} levels that can be sent", max_depth));
