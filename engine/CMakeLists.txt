@@ -10,6 +10,11 @@ target_link_libraries(runnel_core
   PUBLIC tl::expected
   PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json simdjson::simdjson)
 
+add_subdirectory(runnel/exchange)
+add_subdirectory(runnel/formats)
+add_subdirectory(runnel/gemini)
 add_subdirectory(runnel/json)
+add_subdirectory(runnel/reply)
 add_subdirectory(runnel/schema)
 add_subdirectory(runnel/sim)
+add_subdirectory(runnel/sse)

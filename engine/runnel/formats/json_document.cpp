@@ -40,7 +40,7 @@ class json_document::emitter {
   }
 
   [[gnu::always_inline]] verdict on_end(const location& at, type kind) {
-    if (Validates && !schema().end({self_.event_.source->data() + at.begin, at.end - at.begin})) {
+    if (Validates && !schema().end()) {
       return violated(at.begin);
     }
     return deliver(event_kind::end, kind, at);
@@ -58,10 +58,12 @@ class json_document::emitter {
     if constexpr (Validates) {
       const bool is_withheld = schema().withholds_text();
       if (is_withheld && is_last) return verdict::proceed;
-      if (const std::size_t admitted = schema().admit(piece); admitted != piece.size()) [[unlikely]] {
+      if (const std::size_t admitted = schema().admit(piece); admitted != piece.size())
+          [[unlikely]] {
         // What was still valid goes out, as it would have if the text had been cut there.
         const bool shows = !is_withheld && admitted != 0;
-        const verdict answer = shows ? deliver_piece(at, piece.substr(0, admitted)) : verdict::proceed;
+        const verdict answer =
+            shows ? deliver_piece(at, piece.substr(0, admitted)) : verdict::proceed;
         return answer == verdict::proceed ? violated(at.begin) : answer;
       }
       if (is_withheld) return verdict::proceed;
@@ -109,7 +111,8 @@ class json_document::emitter {
       fields.source_begin = at.begin;
       fields.source_end = at.end;
     }
-    if (sink_.handler(event{fields}) == flow::proceed) [[likely]] return verdict::proceed;
+    if (sink_.handler(event{fields}) == flow::proceed) [[likely]]
+      return verdict::proceed;
     return sink_.refused != nullptr && *sink_.refused ? verdict::refuse : verdict::stop;
   }
 
