@@ -137,9 +137,9 @@ TEST_CASE("a cycle through no property at all is cut") {
 
 TEST_CASE("a schema that explodes or that nothing satisfies is refused") {
   const std::string doubling =
-      R"({"$ref": "#/$defs/0", "$defs": {"60": {}, )" +
+      R"({"$ref": "#/$defs/0", "$defs": {"40": {}, )" +
       numbered(R"("@": {"properties": {"l": {"$ref": "#/$defs/^"}, "r": {"$ref": "#/$defs/^"}}})",
-               60) +
+               40) +
       "}}";
   CHECK(lowered(doubling).json.size() < doubling.size() * 2);
   CHECK_CONTAINS(refusal(doubling, schema_form::openapi), "too large");

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <runnel/json/text.hpp>
 #include <runnel/json/tree.hpp>
 #include <runnel/schema/validator.hpp>
 
@@ -62,7 +63,7 @@ class validation_walk {
     if (!is_withheld) passed_ += '"';
     for (std::string_view rest = whole; !rest.empty();) {
       std::size_t size = std::min(piece_bytes_, rest.size());
-      while (size < rest.size() && (rest[size] & 0xc0) == 0x80) ++size;
+      while (size < rest.size() && !runnel::json::starts_character(rest[size])) ++size;
       if (is_withheld && size == rest.size()) break;
       const std::size_t admitted = validator_.admit(rest.substr(0, size));
       if (!is_withheld) passed_ += rest.substr(0, admitted);

@@ -18,7 +18,7 @@ namespace runnel::validation {
 class lowerer {
  public:
   /// Merging and inlining can multiply a schema. These stop one that Gemini would never take.
-  static constexpr std::size_t max_depth = 100;
+  static constexpr std::size_t max_depth = 60;
   static constexpr std::size_t max_work = 2'000'000;
 
   lowerer(const program& compiled, bool is_openapi, bool property_ordering)

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <runnel/json/number.hpp>
+#include <runnel/json/text.hpp>
 #include <runnel/json/type.hpp>
 
 namespace runnel::validation {
@@ -26,16 +27,14 @@ struct token {
   std::int64_t count = 0;
 };
 
-[[nodiscard]] inline bool begins_character(char byte) { return (byte & 0xc0) != 0x80; }
-
 [[nodiscard]] inline std::int64_t count_characters(std::string_view text) {
-  return std::ranges::count_if(text, begins_character);
+  return std::ranges::count_if(text, [](char byte) { return json::starts_character(byte); });
 }
 
 /// The first `count` characters, or all that there are.
 [[nodiscard]] inline std::string_view first_characters(std::string_view text, std::int64_t count) {
   const auto* const end = std::ranges::find_if(
-      text, [&count](char byte) { return begins_character(byte) && count-- == 0; });
+      text, [&count](char byte) { return json::starts_character(byte) && count-- == 0; });
   return {text.begin(), end};
 }
 

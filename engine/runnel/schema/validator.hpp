@@ -50,7 +50,7 @@ class validator {
     return unpredicted_key(name);
   }
 
-  [[nodiscard]] bool end(std::string_view /*container_json*/ = {}) {
+  [[nodiscard]] bool end() {
     if (top_->missing != 0 || top_->room > top_->container->slack) [[unlikely]] {
       return doubtful_end();
     }
