@@ -1,0 +1,1 @@
+runnel_test(markup SOURCES markup_test.cpp LIBRARIES runnel::markup)

@@ -1,0 +1,1 @@
+runnel_test(typed SOURCES typed_test.cpp LIBRARIES runnel::core)
