@@ -31,7 +31,12 @@ bool branches::open(const token& first) {
   // What a scalar must be is settled when it closes, in the same step.
   if (first.what == token::kind::scalar) return true;
   if (!settle()) return false;
-  if (first.type == type::string) return true;
+  if (first.type == type::string) {
+    levels_.back().is_bounded = std::ranges::any_of(top_trials(), [](const trial& each) {
+      return is_watching(each) && each.schema->max_characters() != unlimited;
+    });
+    return true;
+  }
 
   level& container = levels_.back();
   container.is_spelled = is_part;
@@ -88,6 +93,7 @@ bool branches::withholds_text() const {
 }
 
 std::size_t branches::admit(std::string_view piece) {
+  if (!levels_.back().is_bounded) return piece.size();
   const std::int64_t before = levels_.back().count;
   const std::int64_t after = levels_.back().count += count_characters(piece);
   // Trials fail in the order of their limits, as they would if characters came one at a time.

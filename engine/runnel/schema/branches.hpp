@@ -87,7 +87,8 @@ class branches {
     std::uint32_t first_seen;
     std::uint32_t first_demand;  ///< Those on this value, not those that it makes.
     std::uint32_t end_demand;
-    std::int64_t count = 0;  ///< Values, or a string's characters.
+    std::int64_t count = 0;   ///< Values, or a string's characters.
+    bool is_bounded = false;  ///< A string whose characters must be counted.
     bool is_spelled = false;
     bool is_unique = false;
     bool is_closed = false;

@@ -194,13 +194,13 @@ class planner {
     for (std::uint32_t number = 0; number < objects.members.size(); ++number) {
       const auto [schema, required] = objects.members[number];
       slot& each = made.slots[number];
-      each.key = objects.keys[number];
       each.value = schema != nullptr ? &schema->fast : made.others;
       if (required) each.required_bit = std::uint64_t{1} << std::popcount(made.required);
       made.required |= each.required_bit;
-      // A forbidden key is never predicted.
+      // A key that is forbidden, or too long for its fingerprint, is left to the lookup.
+      const fingerprint print{objects.keys[number]};
       const node* const governor = schema != nullptr ? schema : objects.additional;
-      if (governor == nullptr || governor->possible != 0) each.print = fingerprint{each.key};
+      if (print.is_exact() && (governor == nullptr || governor->possible != 0)) each.print = print;
     }
     return &made;
   }

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include <runnel/json/type.hpp>
@@ -32,7 +31,6 @@ inline constexpr type_set all_types = (1U << type_count) - 1;
 /// A key that an object's schema names. The slot after it predicts the next key.
 struct slot {
   fingerprint print{};
-  std::string_view key{};
   std::uint64_t required_bit = 0;
   const rule* value = nullptr;
 };

@@ -43,6 +43,7 @@ validator::~validator() = default;
 void validator::reset() {
   const program& compiled = workshop_->compiled.program();
   top_ = frames_.data();
+  last_frame_ = &frames_.back();
   *top_ = {compiled.anything.array, nullptr, 0, unlimited, nullptr};
   next_ = &compiled.root().fast;
 }
@@ -106,8 +107,10 @@ bool validator::doubtful_string(std::string_view whole) {
   return judge(*next_->owner->decider(type::string), got);
 }
 
-bool validator::doubtful_number(json::number value) {
-  return doubtful_scalar({.type = type::number, .text = value.digits(), .number = &value});
+/// Takes the number in parts, which lets the inline path keep them in registers.
+bool validator::doubtful_number(std::string_view digits, std::int64_t significand, int scale) {
+  const json::number value{digits, significand, scale};
+  return doubtful_scalar({.type = type::number, .text = digits, .number = &value});
 }
 
 bool validator::doubtful_literal(type of, std::string_view text) {
@@ -160,6 +163,7 @@ void validator::grow() {
   const std::size_t depth = frames_.size();
   frames_.resize(2 * depth);
   top_ = &frames_[depth - 1];
+  last_frame_ = &frames_.back();
 }
 
 }  // namespace runnel::validation

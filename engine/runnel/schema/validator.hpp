@@ -37,20 +37,23 @@ class validator {
   /// Readies it for another document, keeping its memory.
   void reset();
 
-  [[nodiscard]] bool begin_object() { return begin(next_->object, json::type::object); }
-  [[nodiscard]] bool begin_array() { return begin(next_->array, json::type::array); }
+  [[nodiscard, gnu::always_inline]] bool begin_object() {
+    return begin(next_->object, json::type::object);
+  }
+  [[nodiscard, gnu::always_inline]] bool begin_array() {
+    return begin(next_->array, json::type::array);
+  }
 
-  [[nodiscard]] bool key(std::string_view name) {
+  [[nodiscard, gnu::always_inline]] bool key(std::string_view name) {
     const slot& predicted = *top_->predicted;
-    const fingerprint print{name};
-    if (print == predicted.print && (print.is_exact() || name == predicted.key)) [[likely]] {
+    if (fingerprint{name} == predicted.print) [[likely]] {
       enter(predicted);
       return true;
     }
     return unpredicted_key(name);
   }
 
-  [[nodiscard]] bool end() {
+  [[nodiscard, gnu::always_inline]] bool end() {
     if (top_->missing != 0 || top_->room > top_->container->slack) [[unlikely]] {
       return doubtful_end();
     }
@@ -58,9 +61,12 @@ class validator {
     return true;
   }
 
-  [[nodiscard]] bool begin_string() {
+  [[nodiscard, gnu::always_inline]] bool begin_string() {
     characters_ = 0;
-    return (take_room() && next_->opens_strings) || doubtful_opening(json::type::string);
+    if (take_room() && next_->opens_strings) [[likely]] {
+      return true;
+    }
+    return doubtful_opening(json::type::string);
   }
 
   /// Whether a live branch limits the string that just began to an `enum` or `const`.
@@ -68,28 +74,41 @@ class validator {
 
   /// Offers the next piece of the string, and returns how many of its bytes can still be valid.
   /// Fewer than all is a failure. The last pieces need not be offered.
-  [[nodiscard]] std::size_t admit(std::string_view piece) {
-    return next_->max_characters == unlimited ? piece.size() : count_piece(piece);
+  [[nodiscard, gnu::always_inline]] std::size_t admit(std::string_view piece) {
+    if (next_->max_characters == unlimited) [[likely]] {
+      return piece.size();
+    }
+    return count_piece(piece);
   }
 
   /// Ends the string that `begin_string` began.
-  [[nodiscard]] bool string(std::string_view whole) {
-    return is_free(json::type::string) ||
-           (next_->words != nullptr && next_->words->contains(whole)) || doubtful_string(whole);
+  [[nodiscard, gnu::always_inline]] bool string(std::string_view whole) {
+    if (is_free(json::type::string) ||
+        (next_->words != nullptr && next_->words->surely_contains(whole))) [[likely]] {
+      return true;
+    }
+    return doubtful_string(whole);
   }
 
-  [[nodiscard]] bool number(const json::number& value) {
-    return (take_room() && (is_free(json::type::number) || next_->numbers.contains(value))) ||
-           doubtful_number(value);
+  [[nodiscard, gnu::always_inline]] bool number(const json::number& value) {
+    if (take_room() && (is_free(json::type::number) || next_->numbers.contains(value))) [[likely]] {
+      return true;
+    }
+    return doubtful_number(value.digits(), value.significand(), value.scale());
   }
 
-  [[nodiscard]] bool boolean(bool value) {
-    return (take_room() && is_free(json::type::boolean)) ||
-           doubtful_literal(json::type::boolean, value ? "true" : "false");
+  [[nodiscard, gnu::always_inline]] bool boolean(bool value) {
+    if (take_room() && is_free(json::type::boolean)) [[likely]] {
+      return true;
+    }
+    return doubtful_literal(json::type::boolean, value ? "true" : "false");
   }
 
-  [[nodiscard]] bool null() {
-    return (take_room() && is_free(json::type::null)) || doubtful_literal(json::type::null, "null");
+  [[nodiscard, gnu::always_inline]] bool null() {
+    if (take_room() && is_free(json::type::null)) [[likely]] {
+      return true;
+    }
+    return doubtful_literal(json::type::null, "null");
   }
 
   [[nodiscard]] const validation::violation& violation() const;
@@ -108,7 +127,7 @@ class validator {
   [[nodiscard]] bool take_room() { return --top_->room >= 0; }
   [[nodiscard]] bool is_free(json::type type) const { return (next_->free & bit(type)) != 0; }
 
-  [[nodiscard]] bool begin(const shape* container, json::type type) {
+  [[nodiscard, gnu::always_inline]] bool begin(const shape* container, json::type type) {
     if (!take_room() || container == nullptr) [[unlikely]] {
       return doubtful_opening(type);
     }
@@ -116,8 +135,8 @@ class validator {
     return true;
   }
 
-  void push(const shape& container) {
-    if (top_ == &frames_.back()) [[unlikely]] {
+  [[gnu::always_inline]] void push(const shape& container) {
+    if (top_ == last_frame_) [[unlikely]] {
       grow();
     }
     *++top_ = {&container, container.slots.data(), container.required, container.most, next_};
@@ -140,7 +159,7 @@ class validator {
   bool doubtful_end();
   bool doubtful_opening(json::type type);
   bool doubtful_string(std::string_view whole);
-  bool doubtful_number(json::number value);
+  bool doubtful_number(std::string_view digits, std::int64_t significand, int scale);
   bool doubtful_literal(json::type type, std::string_view text);
   bool doubtful_scalar(const token& scalar);
   std::size_t count_piece(std::string_view piece);
@@ -155,6 +174,7 @@ class validator {
 
   const rule* next_ = nullptr;  ///< For the value that comes next, or the string that is open.
   frame* top_ = nullptr;
+  frame* last_frame_ = nullptr;
   std::int64_t characters_ = 0;
   std::vector<frame> frames_;
   std::unique_ptr<workshop> workshop_;

@@ -22,7 +22,7 @@ class fingerprint {
   fingerprint() = default;
 
   /// Overlapping loads cover any size from 4 to 16 without a branch on it.
-  explicit fingerprint(std::string_view word) : size_(word.size()) {
+  [[gnu::always_inline]] explicit fingerprint(std::string_view word) : size_(word.size()) {
     const char* const first = word.data();
     if (size_ >= 4) {
       const char* const last = first + size_ - 4;
@@ -81,6 +81,14 @@ class word_table {
     return slots_.empty() ? absent : slots_[slot_of(word)];
   }
   [[nodiscard]] bool contains(std::string_view word) const { return find(word) != absent; }
+
+  /// One probe, inline. True only for a word that it holds, and for nearly all the short ones.
+  /// The table must not be empty.
+  [[nodiscard, gnu::always_inline]] bool surely_contains(std::string_view word) const {
+    const fingerprint print{word};
+    const std::uint32_t number = slots_[print.hash() & (slots_.size() - 1)];
+    return number != absent && entries_[number].print == print && print.is_exact();
+  }
 
   /// The word's number, which is the old `size()` if it is new.
   std::uint32_t add(std::string_view word);
