@@ -1,5 +1,5 @@
 find_package(CURL REQUIRED)
 
 runnel_test(sim THREADED
-  SOURCES frames_test.cpp intake_test.cpp server_test.cpp
+  SOURCES envelope_test.cpp frames_test.cpp instance_test.cpp intake_test.cpp server_test.cpp
   LIBRARIES runnel::sim CURL::libcurl)
