@@ -1,0 +1,19 @@
+find_package(benchmark REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(fmt REQUIRED)
+find_package(simdjson REQUIRED)
+
+# The peers alone are tuned to this machine, as their best users would build them.
+add_library(bench_peers STATIC peers.cpp)
+target_compile_features(bench_peers PUBLIC cxx_std_20)
+target_compile_options(bench_peers PRIVATE -O3 -march=native)
+target_link_libraries(bench_peers PRIVATE Boost::headers simdjson::simdjson)
+
+add_executable(core_bench
+  main.cpp workload.cpp
+  decoder_bench.cpp
+  interface_bench.cpp
+  stage_bench.cpp)
+runnel_configure(core_bench)
+target_link_libraries(core_bench PRIVATE
+  runnel::sim bench_peers benchmark::benchmark fmt::fmt)
