@@ -5,6 +5,8 @@ project(runnel VERSION 0.1.0 LANGUAGES CXX
 option(RUNNEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RUNNEL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(RUNNEL_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+set(RUNNEL_FUZZING_ENGINE "$ENV{LIB_FUZZING_ENGINE}" CACHE STRING
+    "What to link the fuzzers with, such as -fsanitize=fuzzer")
 
 include(cmake/targets.cmake)
 
@@ -20,4 +22,7 @@ if(RUNNEL_BUILD_TESTS)
 endif()
 if(RUNNEL_BUILD_BENCHMARKS)
   add_subdirectory(bench)
+endif()
+if(RUNNEL_BUILD_TESTS OR RUNNEL_FUZZING_ENGINE)
+  add_subdirectory(fuzz)
 endif()
