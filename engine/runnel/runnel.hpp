@@ -7,6 +7,7 @@
 #include <runnel/client/client.hpp>
 #include <runnel/client/conversation.hpp>
 #include <runnel/client/history_file.hpp>
+#include <runnel/client/typed.hpp>
 #include <runnel/reply/decoder.hpp>
 #include <runnel/reply/parser.hpp>
 #include <runnel/reply/snapshot.hpp>

@@ -21,6 +21,7 @@
 namespace runnel {
 
 class reply;
+class typed_error;
 
 namespace detail {
 class call;
@@ -39,8 +40,8 @@ struct call_options {
   /// that way, so the recording replays to the same reply.
   std::function<void(std::size_t offset, std::string_view bytes)> record{};
 
-  /// For `start`: runs a job later, on the caller's own threads. The callbacks then run in those
-  /// jobs, one at a time, and may block; that slows no other reply.
+  /// For `start`: runs a job later, on the caller's own threads, and must not throw. The callbacks
+  /// then run in those jobs, one at a time, and may block; that slows no other reply.
   std::function<void(std::function<void()> job)> post{};
 };
 
@@ -96,6 +97,15 @@ class client {
   /// must not be one that does the client's I/O.
   [[nodiscard]] result generate(request asked, event_handler on_event = ignore_events,
                                 call_options options = {});
+
+  /// The same for a reply bound to `T`, whose schema replaces the request's. Include
+  /// <runnel/client/typed.hpp>.
+  template <class T>
+  [[nodiscard]] tl::expected<T, typed_error> generate(request asked,
+                                                      event_handler on_event = ignore_events,
+                                                      call_options options = {});
+  template <class T>
+  [[nodiscard]] tl::expected<T, typed_error> generate(std::string prompt);
 
   /// Returns at once. The callbacks run on a worker and must not block, unless `options.post` is
   /// set. Only after `shutdown` can `on_result` run before `start` returns.

@@ -120,6 +120,19 @@ class result {
   /// The model's turn with every signature in place: a JSON array of parts, or of steps.
   [[nodiscard]] std::string turn() const { return turn_.render(text); }
 
+  /// Calls `change` with each string that was put together from the response, to mask a secret.
+  /// It must keep their lengths.
+  template <class Change>
+  void overwrite(Change change) {
+    for (std::string* each : {&message, &text, &document_}) change(*each);
+    for (function_call& each : calls) change(each.arguments);
+    if (fault) {
+      change(fault->path);
+      change(fault->message);
+    }
+    if (error) change(error->message);
+  }
+
  private:
   friend class result_writer;
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+
+#include <runnel/http2/route.hpp>
+#include <runnel/http2/tls.hpp>
+
+namespace runnel::http2 {
+
+/// All that it takes to open a connection.
+struct dial_plan {
+  http2::route route{};
+  std::shared_ptr<tls_context> tls{};  ///< Null for HTTP/2 without TLS.
+  /// For opening a connection, and for the answer to a ping.
+  std::chrono::milliseconds patience{};
+  std::size_t stream_window = 0;
+};
+
+}  // namespace runnel::http2

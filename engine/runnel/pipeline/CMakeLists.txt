@@ -1,0 +1,1 @@
+target_sources(runnel_client PRIVATE batch.cpp mailbox.cpp)

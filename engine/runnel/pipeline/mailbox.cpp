@@ -1,0 +1,54 @@
+#include <runnel/pipeline/mailbox.hpp>
+
+#include <utility>
+
+namespace runnel::pipeline {
+
+void mailbox::put(receiver& to, std::string_view bytes) {
+  const std::lock_guard lock{mutex_};
+  incoming_.add(to, bytes);
+}
+
+void mailbox::put(task job) {
+  const std::lock_guard lock{mutex_};
+  incoming_.add(std::move(job));
+}
+
+void mailbox::flush() {
+  std::unique_lock lock{mutex_};
+  if (incoming_.empty()) return;
+  const auto wake = std::exchange(wake_, nullptr);
+  lock.unlock();
+  if (wake) {
+    wake();
+  } else {
+    arrived_.notify_one();
+  }
+}
+
+bool mailbox::deliver_next() {
+  if (reading_.deliver_next()) return true;
+  {
+    const std::lock_guard lock{mutex_};
+    if (incoming_.empty()) return false;
+    std::swap(incoming_, reading_);
+  }
+  return reading_.deliver_next();
+}
+
+void mailbox::wait() {
+  std::unique_lock lock{mutex_};
+  arrived_.wait(lock, [this] { return !incoming_.empty(); });
+}
+
+void mailbox::when_ready(task wake) {
+  std::unique_lock lock{mutex_};
+  if (incoming_.empty()) {
+    wake_ = std::move(wake);
+    return;
+  }
+  lock.unlock();
+  wake();
+}
+
+}  // namespace runnel::pipeline
