@@ -135,6 +135,11 @@ TEST_CASE("a cycle through no property at all is cut") {
   CHECK(result.enforced_locally == pointers{"/items/$ref"});
 }
 
+TEST_CASE("a union of thousands of words is sent") {
+  CHECK_CONTAINS(lowered(R"({"oneOf": [)" + numbered(R"({"const": "w@"})", 3000) + "]}").json,
+                 "w2999");
+}
+
 TEST_CASE("a schema that explodes or that nothing satisfies is refused") {
   const std::string doubling =
       R"({"$ref": "#/$defs/0", "$defs": {"40": {}, )" +

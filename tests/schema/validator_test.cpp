@@ -205,6 +205,14 @@ TEST_CASE("a pattern that runs out of steps fails the document even under not") 
   CHECK(key->why.keyword == "patternProperties");
 }
 
+TEST_CASE("a search is charged for what it scans at every position") {
+  const std::string letters(100'000, 'a');
+  CHECK(accepts(R"({"pattern": "needle"})", '"' + letters + "needle\""));
+  const auto quadratic = judge(R"({"pattern": "a+[bc]"})", '"' + letters + '"');
+  REQUIRE(quadratic);
+  CHECK_CONTAINS(quadratic->why.message, "limit of steps");
+}
+
 TEST_CASE("unions that multiply their paths are followed once for each node") {
   // 2^100 ways through the operands, and 2^200 through the document.
   const std::string operands =

@@ -281,8 +281,7 @@ void lowerer::write_counts(keyword min, keyword max, count_range range, tree& ou
 
 /// The keywords that Gemini does not enforce, wherever they stand.
 void lowerer::note_unsaid(const node& part) {
-  if (part.source == nullptr || !afford(part.source->members().size() + part.operands.size()))
-    return;
+  if (part.source == nullptr || !noted_.insert(&part).second) return;
   for (const std::string_view name :
        {"multipleOf", "minLength", "maxLength", "pattern", "contains", "minContains", "maxContains",
         "patternProperties", "minProperties", "maxProperties", "dependentRequired",

@@ -71,6 +71,7 @@ class lowerer {
   std::deque<definition*> in_order_;
   std::set<std::string> names_;
   std::unordered_set<const tree*> local_;
+  std::unordered_set<const node*> noted_;
 
   std::vector<std::string_view> required_path_;
   bool is_optional_ = false;  ///< Inside an optional property of the definition being written.

@@ -3,8 +3,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <new>
 
 namespace runnel::validation {
@@ -17,8 +17,6 @@ struct releaser {
 
 template <class T, auto release>
 using owned = std::unique_ptr<T, releaser<release>>;
-
-using owned_code = owned<pcre2_code, pcre2_code_free>;
 
 template <class T>
 T* allocated(T* object) {
@@ -63,45 +61,48 @@ std::string in_pcre2_dialect(std::string_view source) {
   return out;
 }
 
-expected<owned_code> compile_code(std::string_view source, std::uint32_t more_options) {
-  // A possessive repeat would scan without being charged to the match limit.
-  constexpr std::uint32_t options = PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_ALLOW_EMPTY_CLASS |
-                                    PCRE2_MATCH_UNSET_BACKREF | PCRE2_NEVER_BACKSLASH_C |
-                                    PCRE2_NO_AUTO_POSSESS;
-  const owned<pcre2_compile_context, pcre2_compile_context_free> context{
-      allocated(pcre2_compile_context_create(nullptr))};
-  pcre2_set_compile_extra_options(context.get(), PCRE2_EXTRA_ALT_BSUX);
-  int error = 0;
-  PCRE2_SIZE offset = 0;
-  owned_code code{pcre2_compile(code_units(source), source.size(), options | more_options, &error,
-                                &offset, context.get())};
-  if (code) return code;
-  std::array<PCRE2_UCHAR, 256> message{};
-  pcre2_get_error_message(error, message.data(), message.size());
-  return fail(reinterpret_cast<const char*>(message.data()));
-}
+/// What a search may still spend. PCRE2's own limit starts afresh at each position and overlooks
+/// the scan of a repeat, so it lets a search take quadratic time.
+struct budget {
+  static constexpr std::int64_t free_steps = 1'000'000;
+  static constexpr std::int64_t steps_per_byte = 64;
+  static constexpr std::int64_t bytes_scanned_per_step = 8;
 
-bool is_anchored(const pcre2_code& code) {
-  std::uint32_t options = 0;
-  pcre2_pattern_info(&code, PCRE2_INFO_ALLOPTIONS, &options);
-  return (options & PCRE2_ANCHORED) != 0;
-}
+  /// PCRE2 calls it before each item of the pattern.
+  static int charge(pcre2_callout_block* at, void* data) {
+    budget& self = *static_cast<budget*>(data);
+    const auto position = static_cast<std::int64_t>(at->current_position);
+    self.steps -= 1 + std::abs(position - self.position) / bytes_scanned_per_step;
+    self.position = position;
+    return self.steps < 0 ? PCRE2_ERROR_CALLOUT : 0;
+  }
+
+  std::int64_t steps;
+  std::int64_t position = 0;
+};
 
 }  // namespace
 
 expected<pattern> pattern::compile(std::string_view source) {
+  constexpr std::uint32_t options = PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_ALLOW_EMPTY_CLASS |
+                                    PCRE2_MATCH_UNSET_BACKREF | PCRE2_NEVER_BACKSLASH_C |
+                                    PCRE2_AUTO_CALLOUT;
+  const owned<pcre2_compile_context, pcre2_compile_context_free> context{
+      allocated(pcre2_compile_context_create(nullptr))};
+  pcre2_set_compile_extra_options(context.get(), PCRE2_EXTRA_ALT_BSUX);
   const std::string respelled = in_pcre2_dialect(source);
-  auto code = compile_code(respelled, 0);
-  // PCRE2 counts steps afresh at each start position. One anchored match has one budget.
-  if (code && !is_anchored(**code)) {
-    code = compile_code("(?s:.*?)(?:" + respelled + ")", PCRE2_ANCHORED);
-  }
-  if (!code) return tl::unexpected{code.error()};
-  pcre2_jit_compile(code->get(), PCRE2_JIT_COMPLETE);  // Where it cannot, PCRE2 interprets.
-
+  int error = 0;
+  PCRE2_SIZE offset = 0;
   pattern compiled;
   compiled.source_ = source;
-  compiled.code_ = std::move(*code);
+  compiled.code_ = owned<pcre2_code, pcre2_code_free>{pcre2_compile(
+      code_units(respelled), respelled.size(), options, &error, &offset, context.get())};
+  if (!compiled.code_) {
+    std::array<PCRE2_UCHAR, 256> message{};
+    pcre2_get_error_message(error, message.data(), message.size());
+    return fail(reinterpret_cast<const char*>(message.data()));
+  }
+  pcre2_jit_compile(compiled.code_.get(), PCRE2_JIT_COMPLETE);  // Where it cannot, it interprets.
   return compiled;
 }
 
@@ -110,6 +111,7 @@ struct matcher::workspace {
   static constexpr std::uint32_t max_stack_bytes = 64 << 20;
 
   workspace() {
+    pcre2_set_match_limit(context.get(), INT32_MAX);
     pcre2_set_heap_limit(context.get(), max_stack_bytes >> 10);
     pcre2_jit_stack_assign(context.get(), nullptr, stack.get());
   }
@@ -126,11 +128,9 @@ matcher::matcher() = default;
 matcher::~matcher() = default;
 
 matcher::outcome matcher::search(const pattern& sought, std::string_view text) {
-  constexpr std::size_t free_steps = 1'000'000;
-  constexpr std::size_t steps_per_byte = 64;
   if (!workspace_) workspace_ = std::make_unique<workspace>();
-  const auto steps = std::min<std::size_t>(free_steps + steps_per_byte * text.size(), INT32_MAX);
-  pcre2_set_match_limit(workspace_->context.get(), static_cast<std::uint32_t>(steps));
+  budget left{budget::free_steps + budget::steps_per_byte * std::ssize(text)};
+  pcre2_set_callout(workspace_->context.get(), budget::charge, &left);
   const int status =
       pcre2_match(sought.code_.get(), code_units(text), text.size(), 0, PCRE2_NO_UTF_CHECK,
                   workspace_->data.get(), workspace_->context.get());

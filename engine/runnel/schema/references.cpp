@@ -28,19 +28,30 @@ bool is_among(std::string_view key, const auto& keys) {
   return std::ranges::find(keys, key) != keys.end();
 }
 
-void collect_pointers(const tree& value, const std::unordered_set<const tree*>& wanted,
-                      std::vector<json::path_step>& steps, std::vector<std::string>& found) {
-  if (wanted.contains(&value)) found.push_back(json::path{steps}.to_string());
-  const auto descend = [&](json::path_step step, const tree& child) {
-    steps.push_back(step);
-    collect_pointers(child, wanted, steps, found);
-    steps.pop_back();
-  };
-  for (const auto& [key, child] : value.members()) descend(json::path_step{key}, child);
-  for (std::size_t i = 0; i < value.items().size(); ++i) {
-    descend(json::path_step{i}, value.items()[i]);
+struct pointer_collector {
+  /// A long key is repeated in every pointer below it.
+  static constexpr std::size_t max_bytes = 64 << 20;
+
+  void visit(const tree& value) {
+    if (bytes > max_bytes) return;
+    if (wanted.contains(&value)) bytes += found.emplace_back(json::path{steps}.to_string()).size();
+    for (const auto& [key, child] : value.members()) descend(json::path_step{key}, child);
+    for (std::size_t i = 0; i < value.items().size(); ++i) {
+      descend(json::path_step{i}, value.items()[i]);
+    }
   }
-}
+
+  void descend(json::path_step step, const tree& child) {
+    steps.push_back(step);
+    visit(child);
+    steps.pop_back();
+  }
+
+  const std::unordered_set<const tree*>& wanted;
+  std::vector<json::path_step> steps{};
+  std::vector<std::string> found{};
+  std::size_t bytes = 0;
+};
 
 /// The text before and after the first `mark`.
 std::pair<std::string_view, std::string_view> split_at(std::string_view text, char mark) {
@@ -95,10 +106,9 @@ std::string unescaped_step(std::string_view step) {
 
 std::vector<std::string> pointers_to(const tree& root,
                                      const std::unordered_set<const tree*>& wanted) {
-  std::vector<json::path_step> steps;
-  std::vector<std::string> found;
-  collect_pointers(root, wanted, steps, found);
-  return found;
+  pointer_collector collector{wanted};
+  collector.visit(root);
+  return std::move(collector.found);
 }
 
 tl::unexpected<failure> refuse(const tree& root, const tree& part, std::string_view why) {

@@ -12,6 +12,7 @@
 namespace runnel::validation {
 
 /// The JSON Pointers of those values of `root` that `wanted` holds, in the order of the text.
+/// The list ends early if it passes 64 MiB.
 [[nodiscard]] std::vector<std::string> pointers_to(
     const json::tree& root, const std::unordered_set<const json::tree*>& wanted);
 
