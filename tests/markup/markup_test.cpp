@@ -78,9 +78,10 @@ TEST_CASE("XML must be well formed and have no DTD") {
   CHECK(fault_of(xml, R"(<a x="1" x="2"/>)").what == kind::repeated_key);
   CHECK_CONTAINS(fault_of(xml, R"(<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>)").message, "DTD");
   CHECK_CONTAINS(fault_of(xml, "<a>&e;</a>").message, "undefined entity");
-  CHECK(fault_of(xml, "<a>b]]>c</a>").what == kind::malformed);
+  CHECK(fault_of(xml, "<a>b]]]>c</a>").what == kind::malformed);
   CHECK(fault_of(xml, "<a/> <a/>").offset == 5);
   CHECK_CONTAINS(fault_of(xml, "<a/> Done.").message, "text follows");
+  CHECK_CONTAINS(fault_of(xml, "```xml\n<a/>x```").message, "text follows");
   CHECK_CONTAINS(fault_of(xml, "No.").message, "found prose");
 }
 

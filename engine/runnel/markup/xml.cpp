@@ -81,7 +81,7 @@ class xml_reader final : public fenced_reader {
             fmt::format("a tag or comment passes the limit of {} bytes", max_token_bytes));
       }
       // Expat drops the text before a stray `]]>` that it meets in the same call.
-      slice = slice.substr(0, slice.find(']', 1));
+      slice = slice.substr(0, std::max<std::size_t>(slice.find(']'), 1));
       fed_ += slice.size();
       if (!parse(slice, false, sink)) return explain_stop(document);
     }
@@ -107,20 +107,18 @@ class xml_reader final : public fenced_reader {
   /// True if all that stopped expat was the closing fence.
   bool explain_stop(std::string_view document) {
     if (is_halted_) return false;
-    const std::size_t at = position();
-    if (is_whole_ && is_fenced() && document.substr(at).starts_with('`')) {
-      close_fence(at);
-      return true;
+    if (!is_whole_) {
+      const XML_Error error = XML_GetErrorCode(parser_.get());
+      const bool repeats = error == XML_ERROR_DUPLICATE_ATTRIBUTE;
+      return refuse_at(position(), repeats ? fault::kind::repeated_key : fault::kind::malformed,
+                       fmt::format("the XML is malformed: {}", XML_ErrorString(error)));
     }
-    const XML_Error error = XML_GetErrorCode(parser_.get());
-    if (is_whole_) {
-      const std::size_t junk = document.find_first_not_of(json::whitespace, parsed_);
-      return refuse_at(std::min(junk, at), fault::kind::malformed, "text follows the XML document");
+    const std::size_t rest = std::min(document.find_first_not_of(json::whitespace, parsed_), fed_);
+    if (!is_fenced() || !document.substr(rest).starts_with('`')) {
+      return refuse_at(rest, fault::kind::malformed, "text follows the XML document");
     }
-    return refuse_at(
-        at,
-        error == XML_ERROR_DUPLICATE_ATTRIBUTE ? fault::kind::repeated_key : fault::kind::malformed,
-        fmt::format("the XML is malformed: {}", XML_ErrorString(error)));
+    close_fence(rest);
+    return true;
   }
 
   /// Lets expat call a member, which returns false to halt it. No exception crosses expat.
