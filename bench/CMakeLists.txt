@@ -13,7 +13,8 @@ add_executable(core_bench
   main.cpp workload.cpp
   decoder_bench.cpp
   interface_bench.cpp
+  schema_bench.cpp
   stage_bench.cpp)
 runnel_configure(core_bench)
 target_link_libraries(core_bench PRIVATE
-  runnel::sim bench_peers benchmark::benchmark fmt::fmt)
+  runnel::markup runnel::sim bench_peers benchmark::benchmark fmt::fmt)
