@@ -12,9 +12,11 @@ target_link_libraries(bench_peers PRIVATE Boost::headers simdjson::simdjson)
 add_executable(core_bench
   main.cpp workload.cpp
   decoder_bench.cpp
+  gate_bench.cpp
   interface_bench.cpp
   schema_bench.cpp
   stage_bench.cpp)
 runnel_configure(core_bench)
+target_include_directories(core_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(core_bench PRIVATE
-  runnel::markup runnel::sim bench_peers benchmark::benchmark fmt::fmt)
+  runnel::markup runnel::sim runnel::tools bench_peers benchmark::benchmark fmt::fmt)
