@@ -8,7 +8,8 @@ build_packages=(
   libnghttp2-dev libpcre2-dev libsimdjson-dev libsqlite3-dev libssl-dev libyaml-dev
   nlohmann-json3-dev catch2 librapidcheck-dev libbenchmark-dev libcurl4-openssl-dev
 )
-test_packages=(nginx-light tinyproxy-bin)
+test_packages=(chromium nginx-light tinyproxy-bin)
+package_packages=(dpkg-dev file git)
 lint_packages=(clang-format-19 clang-tidy-19 git jq shellcheck)
 clang_packages=(clang-19 libclang-rt-19-dev llvm-19)
 

@@ -1,0 +1,10 @@
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
+get_directory_property(examples DIRECTORY ${PROJECT_SOURCE_DIR}/examples BUILDSYSTEM_TARGETS)
+foreach(example IN LISTS examples)
+  runnel_configure(${example})
+  target_compile_options(${example} PRIVATE -O0)
+endforeach()
+
+runnel_test(examples SOURCES examples_test.cpp LIBRARIES runnel::sim)
+target_compile_definitions(examples_tests PRIVATE EXAMPLES="$<TARGET_FILE_DIR:web_relay>")
+add_dependencies(examples_tests ${examples})
