@@ -1,0 +1,22 @@
+# Sets runnel_components to the libraries to build, each after those that it needs.
+set(every_component core markup client tools sim)
+
+set(wanted core ${RUNNEL_COMPONENTS})
+foreach(component IN LISTS wanted)
+  if(NOT component IN_LIST every_component)
+    message(FATAL_ERROR "RUNNEL_COMPONENTS names ${component}; choose from ${every_component}")
+  endif()
+endforeach()
+if(tools IN_LIST wanted)
+  list(APPEND wanted client)
+endif()
+if(RUNNEL_BUILD_COMMAND OR RUNNEL_BUILD_TESTS OR RUNNEL_BUILD_BENCHMARKS OR RUNNEL_FUZZING_ENGINE)
+  set(wanted ${every_component})
+endif()
+
+set(runnel_components "")
+foreach(component IN LISTS every_component)
+  if(component IN_LIST wanted)
+    list(APPEND runnel_components ${component})
+  endif()
+endforeach()
