@@ -65,8 +65,11 @@ expected<host_port> server_of(const urls::url_view& url, std::uint16_t default_p
       host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-._:") != std::string::npos) {
     return fail("has no valid host");
   }
-  if (url.has_port() && url.port_number() == 0) return fail("has no valid port");
-  return host_port{host, url.has_port() ? url.port_number() : default_port};
+  // Boost 1.81's `port_number` lets a port beyond 65535 wrap around.
+  std::uint16_t port = url.has_port() ? 0 : default_port;
+  std::from_chars(url.port().data(), url.port().data() + url.port().size(), port);
+  if (port == 0) return fail("has no valid port");
+  return host_port{host, port};
 }
 
 std::string base64(std::string_view bytes) {

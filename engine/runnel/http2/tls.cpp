@@ -97,6 +97,7 @@ tls_channel::tls_channel(tls_context& context) : handle_(SSL_new(context.handle_
 }
 
 void tls_channel::receive(std::string_view ciphertext) {
+  ERR_clear_error();  // `SSL_get_error` would believe what other code has left on this thread.
   BIO_write(SSL_get_rbio(handle_.get()), ciphertext.data(), static_cast<int>(ciphertext.size()));
 }
 
@@ -110,14 +111,16 @@ void tls_channel::produce(std::string& ciphertext) {
 
 tls_channel::or_mishap<bool> tls_channel::handshake() {
   SSL* handle = handle_.get();
-  if (SSL_do_handshake(handle) == 1) {
+  ERR_clear_error();
+  const int step = SSL_do_handshake(handle);
+  if (step == 1) {
     const unsigned char* protocol = nullptr;
     unsigned size = 0;
     SSL_get0_alpn_selected(handle, &protocol, &size);
     if (std::string_view{reinterpret_cast<const char*>(protocol), size} != "h2") return no_http2();
     return true;
   }
-  if (SSL_want_read(handle)) return false;
+  if (SSL_get_error(handle, step) == SSL_ERROR_WANT_READ) return false;
 
   const auto code = take_error();
   if (const auto verdict = SSL_get_verify_result(handle); verdict != X509_V_OK) {
@@ -135,8 +138,6 @@ tls_channel::or_mishap<bool> tls_channel::handshake() {
 
 bool tls_channel::was_resumed() const { return SSL_session_reused(handle_.get()) == 1; }
 
-// `SSL_want_read` in place of `SSL_get_error`, which would believe an error that other code has
-// left on an application's thread.
 tls_channel::or_mishap<std::string_view> tls_channel::read(std::span<char> buffer) {
   SSL* handle = handle_.get();
   if (SSL_has_pending(handle) == 0 && BIO_ctrl_pending(SSL_get_rbio(handle)) == 0) return {};
@@ -144,7 +145,7 @@ tls_channel::or_mishap<std::string_view> tls_channel::read(std::span<char> buffe
   if (SSL_read_ex(handle, buffer.data(), buffer.size(), &size) == 1) {
     return std::string_view{buffer.data(), size};
   }
-  if (SSL_want_read(handle)) return {};
+  if (SSL_get_error(handle, 0) == SSL_ERROR_WANT_READ) return {};
   const auto code = take_error();
   return tl::unexpected{mishap{mishap::kind::broken, code == 0 ? "the server closed the connection"
                                                                : "TLS failed: " + describe(code)}};
