@@ -219,8 +219,8 @@ TEST_CASE("bodies far larger than the windows pass both ways") {
 TEST_CASE("chaos depends on the seed and the request's number alone") {
   const auto faults = [](std::uint64_t seed) {
     const auto script = sim::with_chaos(sim::always(healthy), {.seed = seed, .rate = 0.25});
-    std::vector<fault_kind> kinds;
-    for (std::size_t n = 0; n < 1000; ++n) kinds.push_back(script({.number = n}).fault.kind);
+    std::vector<fault_kind> kinds(1000);
+    for (std::size_t n = 0; n < kinds.size(); ++n) kinds[n] = script({.number = n}).fault.kind;
     return kinds;
   };
   const auto kinds = faults(1);

@@ -11,7 +11,7 @@ namespace runnel::sim {
 class event_writer::state {
  public:
   state(answer said, envelope_options options) : options_(std::move(options)) {
-    std::ranges::stable_sort(options_.checkpoints, {}, &checkpoint::offset);
+    std::ranges::sort(options_.checkpoints, {}, &checkpoint::offset);
     std::erase_if(options_.checkpoints,
                   [&](const checkpoint& point) { return point.offset > said.text.size(); });
     for (const auto& point : options_.checkpoints) options_.breaks.push_back(point.offset);

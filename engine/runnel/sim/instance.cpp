@@ -103,8 +103,8 @@ class instance_writer {
 
   std::string type_of(const tree& schema) {
     const tree& type = schema["type"];
-    if (!type.items().empty()) return detail::snake_case(random_.pick(type.items()).as_string());
-    if (is_set(type)) return detail::snake_case(type.as_string());
+    if (!type.items().empty()) return detail::lower_case(random_.pick(type.items()).as_string());
+    if (is_set(type)) return detail::lower_case(type.as_string());
     if (is_set(schema["properties"])) return "object";
     if (is_set(schema["items"]) || is_set(schema["prefixItems"])) return "array";
     return is_set(schema["minimum"]) || is_set(schema["maximum"]) ? "number" : "string";
@@ -126,16 +126,13 @@ class instance_writer {
   }
 
   bool write_object(const tree& schema, int depth) {
-    const auto lists = [](const tree& names, std::string_view key) {
-      return std::ranges::find(names.items(), key, &tree::as_string) - names.items().begin();
-    };
     const tree& required = schema["required"];
     const tree& properties = schema["properties"];
     const tree& others = schema["additionalProperties"];
 
     std::vector<std::pair<std::string_view, const tree*>> chosen;
     for (const auto& [key, property] : properties.members()) {
-      const bool is_required = lists(required, key) < std::ssize(required.items());
+      const bool is_required = std::ranges::count(required.items(), key, &tree::as_string) > 0;
       const bool is_possible = !property.is(json::type::boolean) || property.as_boolean();
       if (is_required || (is_possible && depth < lavish_depth && random_.below(4) != 0)) {
         chosen.emplace_back(key, &property);
@@ -148,9 +145,13 @@ class instance_writer {
         depth < lavish_depth) {
       chosen.emplace_back(random_.pick(words), &others);
     }
-    const tree& ordering = field(schema, "propertyOrdering");
-    std::ranges::stable_sort(chosen, {},
-                             [&](const auto& member) { return lists(ordering, member.first); });
+    auto unordered = chosen.begin();
+    for (const tree& name : field(schema, "propertyOrdering").items()) {
+      const auto found = std::find_if(unordered, chosen.end(), [&](const auto& member) {
+        return member.first == name.as_string();
+      });
+      if (found != chosen.end()) std::rotate(unordered++, found, found + 1);
+    }
 
     out_ += '{';
     for (const auto& [key, property] : chosen) {

@@ -198,13 +198,15 @@ class server::state {
  private:
   void accept() {
     acceptor_.async_accept([this](error_code error, tcp::socket socket) {
-      if (!error) {
-        connections_.remove_if([](const auto& known) { return known.expired(); });
-        const auto opened = std::make_shared<connection>(std::move(socket), tls_ ? &*tls_ : nullptr,
-                                                         service, accepted_++, max_streams_);
-        connections_.push_back(opened);
-        opened->start();
+      if (error) {  // Such as too many open files, which only time can mend.
+        pause_.expires_after(std::chrono::milliseconds{10});
+        return pause_.async_wait([this](error_code) { accept(); });
       }
+      connections_.remove_if([](const auto& known) { return known.expired(); });
+      const auto opened = std::make_shared<connection>(std::move(socket), tls_ ? &*tls_ : nullptr,
+                                                       service, accepted_++, max_streams_);
+      connections_.push_back(opened);
+      opened->start();
       accept();
     });
   }
@@ -213,6 +215,7 @@ class server::state {
   std::optional<asio::ssl::context> tls_;
   asio::io_context io_{1};
   tcp::acceptor acceptor_;
+  asio::steady_timer pause_{io_};
   std::uint16_t port_;
   std::list<std::weak_ptr<connection>> connections_;
   std::size_t accepted_ = 0;

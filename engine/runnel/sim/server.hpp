@@ -90,7 +90,7 @@ class server {
   [[nodiscard]] std::vector<request> requests() const;
   [[nodiscard]] std::vector<stream_reset> resets() const;
 
-  /// Blocks until `reached` holds. Returns false if the time ran out first.
+  /// Blocks until `reached`, which must not call the server, holds. False if the time ran out.
   [[nodiscard]] bool wait_until(const std::function<bool(const counters&)>& reached,
                                 std::chrono::milliseconds limit = std::chrono::minutes{1}) const;
 

@@ -10,17 +10,23 @@
 // Protobuf's JSON takes each name in camelCase or snake_case, and an integer as a string too.
 namespace runnel::sim::detail {
 
-[[nodiscard]] inline std::string snake_case(std::string_view name) {
-  std::string spelled;
-  for (const char letter : name) {
-    const bool is_upper = letter >= 'A' && letter <= 'Z';
-    if (is_upper && !spelled.empty() && spelled.back() >= 'a' && spelled.back() <= 'z' &&
-        name.front() >= 'a') {
-      spelled += '_';
-    }
-    spelled += is_upper ? static_cast<char>(letter - 'A' + 'a') : letter;
+[[nodiscard]] constexpr bool is_upper(char letter) { return letter >= 'A' && letter <= 'Z'; }
+
+[[nodiscard]] inline std::string lower_case(std::string_view word) {
+  std::string spelled{word};
+  for (char& letter : spelled) {
+    if (is_upper(letter)) letter = static_cast<char>(letter - 'A' + 'a');
   }
   return spelled;
+}
+
+[[nodiscard]] inline std::string snake_case(std::string_view camel_case) {
+  std::string spelled;
+  for (const char letter : camel_case) {
+    if (is_upper(letter)) spelled += '_';
+    spelled += letter;
+  }
+  return lower_case(spelled);
 }
 
 /// The member in either spelling, or null.

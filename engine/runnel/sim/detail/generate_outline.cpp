@@ -5,6 +5,7 @@
 
 #include <runnel/json/text.hpp>
 #include <runnel/json/tree.hpp>
+#include <runnel/reply/parser.hpp>
 #include <runnel/sim/detail/outline.hpp>
 #include <runnel/sim/detail/tokens.hpp>
 
@@ -16,9 +17,11 @@ constexpr std::string_view hole = "\x01";
 
 /// An object with a repeated key passes, so that a test can send one.
 bool fits_in_an_envelope(const call& made) {
-  const auto parsed = json::tree::parse(made.arguments);
-  return parsed ? parsed->is(json::type::object)
-                : parsed.error().message.find("repeat") != std::string::npos;
+  parser reader;
+  reader.feed(made.arguments, ignore_events);
+  const result& read = reader.finish(ignore_events);
+  return read.fault ? read.fault->what == fault::kind::repeated_key
+                    : read.value()->starts_with('{');
 }
 
 std::string json_path_step(std::string_view key) {

@@ -1,19 +1,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <algorithm>
-#include <cctype>
 
 #include <runnel/json/text.hpp>
+#include <runnel/sim/detail/fields.hpp>
 #include <runnel/sim/detail/outline.hpp>
 #include <runnel/sim/detail/tokens.hpp>
 
 namespace runnel::sim::detail {
 namespace {
-
-std::string lower_case(std::string word) {
-  for (char& c : word) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return word;
-}
 
 /// How an interaction ends: with a status, or as failed with an error's code.
 struct ending {
