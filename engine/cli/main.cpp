@@ -45,10 +45,13 @@ struct entry {
 
 int run(int argc, char** argv) {
   const auto entries = std::to_array<entry>({
+      {"ask", "Stream a reply from Gemini", make_ask()},
       {"replay", "Decode recorded response bodies", make_replay()},
       {"parse", "Stream and validate bare JSON text", make_parse()},
       {"schema", "Show a schema as Gemini will get it", make_schema()},
+      {"bench", "Put load on a server and report throughput and latency", make_bench()},
       {"sim", "Serve the Gemini simulator on loopback", make_sim()},
+      {"demo", "Take a first tour against the simulator, with no key", make_demo()},
   });
 
   CLI::App app{"Streams Gemini's structured output as validated fields.", "runnel"};
