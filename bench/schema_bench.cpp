@@ -70,7 +70,7 @@ struct checking_handler {
 
 /// Times `read(pieces, buffer)` for each 96-byte piece.
 template <class Read>
-subject per_piece(std::string document, Read read) {
+subject per_piece(std::string document, const Read& read) {
   const auto text = std::make_shared<std::string>(std::move(document));
   const auto pieces = cut(*text, 96);
   return {pieces.size(), [=, buffer = std::make_shared<json::text_buffer>()] {

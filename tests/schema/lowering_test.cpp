@@ -125,7 +125,8 @@ TEST_CASE("a cycle must pass through an optional property") {
           "required": ["b"]},
     "B": {"properties": {"a": {"anyOf": [{"$ref": "#/$defs/A"}, {"type": "null"}]}},
           "required": ["a"]}}})");
-  CHECK_CONTAINS(message, R"(cycle through the required properties "/a/b")");
+  CAPTURE(message);
+  CHECK(contains(message, R"(cycle through the required properties "/a/b")"));
 }
 
 TEST_CASE("a cycle through no property at all is cut") {

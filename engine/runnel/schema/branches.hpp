@@ -97,9 +97,9 @@ class branches {
 
   // Tokens, in branches.cpp.
   void begin_step(const token& next);
-  void push_level(json::type type);
+  void push_level(json::type of);
   void pop_level();
-  trial_id try_node(const node& schema, json::type type);
+  trial_id try_node(const node& schema, json::type of);
   void demand_item();
   [[nodiscard]] bool check_name(const token& name);
   [[nodiscard]] bool demand_member(trial_id asker, std::string_view key);

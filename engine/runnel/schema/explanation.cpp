@@ -29,7 +29,7 @@ std::string expected_types(const node& owner) {
   std::vector<std::string> names;
   for (const type each :
        {type::object, type::array, type::string, type::number, type::boolean, type::null}) {
-    if ((owner.types & bit(each)) == 0 && !(each == type::null && owner.nullable)) continue;
+    if ((owner.types & bit(each)) == 0 && (each != type::null || !owner.nullable)) continue;
     const bool is_integer = each == type::number && owner.numbers && owner.numbers->integer;
     names.push_back(is_integer ? "an integer" : with_article(each));
   }

@@ -43,7 +43,7 @@ class lowerer {
   void write_definition(definition& entry);
   tree write_in_place(const blend& all);
   tree write_union(const blend& all);
-  tree unite(std::vector<tree> branches, bool with_null);
+  [[nodiscard]] tree unite(std::vector<tree> branches, bool with_null) const;
   tree annotated(tree subschema, const blend& all, std::size_t end);
   std::string name_for(const node& referrer);
 

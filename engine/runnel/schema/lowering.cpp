@@ -152,7 +152,7 @@ tree lowerer::write_union(const blend& all) {
   return unite(std::move(branches), lacks_null);
 }
 
-tree lowerer::unite(std::vector<tree> branches, bool with_null) {
+tree lowerer::unite(std::vector<tree> branches, bool with_null) const {
   const bool is_flagged = with_null && is_openapi_ && !branches.empty();
   if (with_null && !is_flagged) {
     branches.push_back(object_of("type", tree::string(recased("null", is_openapi_))));
@@ -184,8 +184,7 @@ std::string lowerer::name_for(const node& referrer) {
   const std::string_view reference = reference_of(referrer).as_string();
   std::string name{reference.substr(reference.find_last_of("/#") + 1, 64)};
   std::erase_if(name, [](char c) {
-    return c != '_' && !(c >= '0' && c <= '9') && !(c >= 'a' && c <= 'z') &&
-           !(c >= 'A' && c <= 'Z');
+    return c != '_' && (c < '0' || c > '9') && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z');
   });
   if (name.empty()) name = "root";
   // No name has a hyphen of its own.

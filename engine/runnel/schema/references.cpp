@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <filesystem>
+#include <memory>
 #include <utility>
 
 #include <runnel/json/path.hpp>
@@ -193,8 +194,9 @@ const tree* references::follow(const tree& top, std::string_view pointer) {
 const tree* references::child(const tree& parent, std::string_view step) {
   if (parent.is(json::type::array)) {
     std::size_t index = SIZE_MAX;
-    const char* const end = step.data() + step.size();
-    const bool is_index = std::from_chars(step.data(), end, index).ptr == end;
+    const char* const first = std::to_address(step.begin());
+    const char* const end = first + step.size();
+    const bool is_index = std::from_chars(first, end, index).ptr == end;
     return is_index && index < parent.items().size() ? &parent.items()[index] : nullptr;
   }
   names& members = members_[&parent];

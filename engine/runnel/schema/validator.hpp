@@ -157,10 +157,10 @@ class validator {
   // What the inline paths could not pass. It may yet be valid.
   bool unpredicted_key(std::string_view name);
   bool doubtful_end();
-  bool doubtful_opening(json::type type);
+  bool doubtful_opening(json::type of);
   bool doubtful_string(std::string_view whole);
   bool doubtful_number(std::string_view digits, std::int64_t significand, int scale);
-  bool doubtful_literal(json::type type, std::string_view text);
+  bool doubtful_literal(json::type of, std::string_view text);
   bool doubtful_scalar(const token& scalar);
   std::size_t count_piece(std::string_view piece);
 
