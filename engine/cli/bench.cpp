@@ -196,7 +196,7 @@ struct report {
   [[nodiscard]] std::string as_text() {
     return fmt::format(
         "requests      {} in {:.2f} s: {}\n"
-        "              {} resent, {} hedged, {} connections, {} tokens\n"
+        "              resent {}, hedged {}, connections {}, tokens {}\n"
         "throughput    {:.1f} requests/s, {:.0f} events/s, {:.2f} MB/s\n"
         "client CPU    {:.2f} s, {:.0f} ns an event; peak memory {} MiB\n"
         "first field   {}\n"

@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t indent_step = 2;
 
 std::string short_time(std::chrono::duration<double> time) {
+  if (time.count() < 0.01) return fmt::format("{:.1f} ms", time.count() * 1000);
   return time.count() < 1 ? fmt::format("{:.0f} ms", time.count() * 1000)
                           : fmt::format("{:.1f} s", time.count());
 }
@@ -143,7 +144,9 @@ std::string live_view::footer() const {
 }
 
 void live_view::draw(const std::string& transient) {
-  std::string bytes = transient_rows_ > 0 ? fmt::format("\r\x1b[{}A\x1b[J", transient_rows_) : "";
+  // Row by row: tmux keeps in its history what is erased in one go from the top of the window.
+  std::string bytes = transient_rows_ > 0 ? "\r\x1b[K" : "";
+  for (; transient_rows_ > 0; --transient_rows_) bytes += "\x1b[A\x1b[K";
   bytes += std::exchange(finished_, {});
   bytes += page_.take_finished();
   bytes += transient;

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <array>
-#include <charconv>
 #include <csignal>
 #include <fstream>
 #include <stdexcept>
@@ -106,12 +105,10 @@ std::string screen_after(std::string_view bytes) {
   std::string rows;
   while (!bytes.empty()) {
     const auto last = bytes.starts_with("\x1b[") ? bytes.find_first_not_of("0123456789;", 2) : 0;
-    if (last > 0 && bytes.substr(last).starts_with("A\x1b[J")) {
-      int count = 0;
-      std::from_chars(bytes.data() + 2, bytes.data() + last, count);
-      for (; count > 0; --count) rows.erase(rows.substr(0, rows.size() - 1).rfind('\n') + 1);
-      bytes.remove_prefix(last + 4);
-    } else if (last > 0 && bytes.substr(last).starts_with('m')) {
+    if (bytes.starts_with("\x1b[A\x1b[K")) {
+      rows.erase(rows.substr(0, rows.size() - 1).rfind('\n') + 1);
+      bytes.remove_prefix(last + 1);
+    } else if (bytes.starts_with("\x1b[K") || (last > 0 && bytes.substr(last).starts_with('m'))) {
       bytes.remove_prefix(last + 1);
     } else {
       if (bytes.front() != '\r') rows += bytes.front();
