@@ -138,7 +138,7 @@ TEST_CASE("YAML that JSON cannot hold is refused") {
 }
 
 TEST_CASE("YAML has limits") {
-  std::string laughs = "a: &a [ha]\n";
+  std::string laughs = "a: &a " + repeated("ha", 100) + "\n";
   for (char name = 'b'; name <= 'z'; ++name) {
     const std::string alias{'*', static_cast<char>(name - 1), ','};
     laughs += std::string{name, ':', ' ', '&', name, ' ', '['} + repeated(alias, 30) + "]\n";

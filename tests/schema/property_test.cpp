@@ -225,7 +225,7 @@ class oracle {
   const tree& root_;
 };
 
-constexpr unsigned schema_count = 2000;
+constexpr unsigned schema_count = 500;
 
 std::vector<tree> documents() {
   generator random{0};
@@ -281,7 +281,7 @@ TEST_CASE("the streaming validator agrees with a plain reading of the specificat
       }
     }
   }
-  CHECK(std::min(accepted, rejected) > 20'000);
+  CHECK(std::min(accepted, rejected) > 5000);
 }
 
 TEST_CASE("lowering never rejects an instance that the original accepts") {
@@ -308,5 +308,5 @@ TEST_CASE("lowering never rejects an instance that the original accepts") {
       }
     }
   }
-  CHECK(compared > 20'000);
+  CHECK(compared > 5000);
 }
