@@ -20,3 +20,5 @@ runnel_configure(core_bench)
 target_include_directories(core_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(core_bench PRIVATE
   runnel::markup runnel::sim runnel::tools bench_peers benchmark::benchmark fmt::fmt)
+
+add_subdirectory(client)

@@ -9,6 +9,7 @@ build_packages=(
   nlohmann-json3-dev catch2 librapidcheck-dev libbenchmark-dev libcurl4-openssl-dev
 )
 test_packages=(chromium nginx-light tinyproxy-bin)
+bench_packages=(nghttp2-client nghttp2-proxy openssl)
 package_packages=(dpkg-dev file git)
 lint_packages=(clang-format-19 clang-tidy-19 git jq shellcheck)
 clang_packages=(clang-19 libclang-rt-19-dev llvm-19)
@@ -29,4 +30,11 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# The client benchmark's JavaScript peer, and its linters.
+install_node_modules() {
+  command -v npm >/dev/null || install_packages nodejs npm
+  [[ bench/client/node_modules -nt bench/client/package-lock.json ]] ||
+    npm --prefix bench/client ci --ignore-scripts --no-audit --no-fund --silent
 }

@@ -9,6 +9,7 @@
 #include <support/catch.hpp>
 #include <support/live.hpp>
 #include <support/observed.hpp>
+#include <support/scratch.hpp>
 
 CATCH_REGISTER_ENUM(runnel::outcome, runnel::outcome::complete, runnel::outcome::truncated,
                     runnel::outcome::invalid, runnel::outcome::blocked,
@@ -25,28 +26,6 @@ CATCH_REGISTER_ENUM(runnel::outcome, runnel::outcome::complete, runnel::outcome:
   } while (false)
 
 namespace support {
-
-class scratch_directory {
- public:
-  scratch_directory() {
-    auto name = (std::filesystem::temp_directory_path() / "runnel-XXXXXX").string();
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    path_ = name;
-  }
-  scratch_directory(const scratch_directory&) = delete;
-  scratch_directory& operator=(const scratch_directory&) = delete;
-  ~scratch_directory() { std::filesystem::remove_all(path_); }
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] std::string operator/(const std::string& name) const { return path_ / name; }
-
- private:
-  std::filesystem::path path_;
-};
-
-inline std::string read_file(const std::string& file) {
-  return (std::ostringstream{} << std::ifstream{file}.rdbuf()).str();
-}
 
 inline bool has_held(const runnel::sim::server& server, std::size_t count) {
   return server.wait_until([=](const auto& seen) { return seen.held == count; });

@@ -1,12 +1,6 @@
 // Against servers that we did not write: nginx and tinyproxy.
 
-#include <arpa/inet.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
+#include <support/programs.hpp>
 
 #include "fixture.hpp"
 
@@ -15,82 +9,12 @@ using namespace support;
 
 namespace {
 
-/// A loopback port that nothing else will be given. A server may still bind it, with SO_REUSEADDR.
-class reserved_port {
- public:
-  reserved_port() {
-    const int yes = 1;
-    setsockopt(socket_, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-    socklen_t size = sizeof address_;
-    REQUIRE(bind(socket_, address(), size) == 0);
-    getsockname(socket_, address(), &size);
-  }
-  reserved_port(const reserved_port&) = delete;
-  reserved_port& operator=(const reserved_port&) = delete;
-  ~reserved_port() { close(socket_); }
-
-  /// The kernel then completes connections, and nobody ever answers them.
-  void listen_in_silence() const { listen(socket_, 8); }
-
-  [[nodiscard]] bool answers() {
-    const int probe = socket(AF_INET, SOCK_STREAM, 0);
-    const bool connected = connect(probe, address(), sizeof address_) == 0;
-    close(probe);
-    return connected;
-  }
-
-  [[nodiscard]] std::string number() const { return std::to_string(ntohs(address_.sin_port)); }
-  [[nodiscard]] std::string host_port() const { return "127.0.0.1:" + number(); }
-
- private:
-  sockaddr* address() { return reinterpret_cast<sockaddr*>(&address_); }
-
-  int socket_ = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  sockaddr_in address_{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
-};
-
-/// A shell command in a directory, which ends when the test does, however that ends.
-class program {
- public:
-  program(const scratch_directory& folder, const std::string& command) {
-    const auto script =
-        "cd '" + folder.path().string() + "'; PATH=$PATH:/usr/sbin; exec >log 2>&1 " + command;
-    id_ = fork();
-    if (id_ != 0) return;
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    close_range(3, ~0U, 0);  // Or it would hold the simulator's sockets open.
-    execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
-    _exit(127);
-  }
-  program(const program&) = delete;
-  program& operator=(const program&) = delete;
-  ~program() {
-    if (id_ <= 0) return;
-    signal(SIGTERM);
-    wait();
-  }
-
-  void signal(int number) const { kill(id_, number); }
-
-  int wait() {
-    int status = -1;
-    waitpid(std::exchange(id_, 0), &status, 0);
-    return status;
-  }
-
- private:
-  pid_t id_;
-};
-
 class nginx {
  public:
   /// `listening` is the rest of the `listen` line, and `serving` the body of the `server` block.
   nginx(const std::string& listening, const std::string& serving) {
-    REQUIRE(program{folder_,
-                    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "
-                    "-subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert"}
-                .wait() == 0);
-    std::filesystem::permissions(folder_.path(), std::filesystem::perms{0755});
+    REQUIRE(make_certificate(folder_));
+    std::filesystem::permissions(folder_ / ".", std::filesystem::perms{0755});
     std::ofstream{folder_ / "reply.sse"} << sim::write_body({.text = counting(0, 30'000)});
     std::ofstream{folder_ / "nginx.conf"}
         << "daemon off; pid pid; events {} http { access_log off; client_body_temp_path tmp;"
@@ -99,7 +23,7 @@ class nginx {
         << port_.host_port() << ' ' << listening << ';' << serving << "}}";
     running_.emplace(folder_, "nginx -e stderr -p \"$PWD\" -c nginx.conf");
     const bool started = eventually([&] { return port_.answers(); });
-    INFO(read_file(folder_ / "log"));
+    INFO(contents_of(folder_ / "log"));
     REQUIRE(started);
   }
 

@@ -222,7 +222,7 @@ TEST_CASE("a history file is replaced whole and keeps its permissions and links"
   CHECK(fs::is_symlink(folder / "link.json"));
   CHECK(load_history(folder / "real.json").value().to_json() == turns.to_json());
   CHECK(load_history(folder / "old.json").value().empty());  // It was never written in place.
-  CHECK(std::distance(fs::directory_iterator{folder.path()}, {}) == 3);
+  CHECK(std::distance(fs::directory_iterator{folder / "."}, {}) == 3);
 }
 
 TEST_CASE("a history file that cannot be used is named with the cause") {
@@ -231,8 +231,8 @@ TEST_CASE("a history file that cannot be used is named with the cause") {
   fs::create_symlink("loop", folder / "loop");
 
   CHECK_CONTAINS(load_history(folder / "broken.json").error().message, "broken.json");
-  CHECK_CONTAINS(load_history(folder.path()).error().message, "Is a directory");
+  CHECK_CONTAINS(load_history(folder / ".").error().message, "Is a directory");
   CHECK_CONTAINS(save_history(folder / "no/such.json", {}).error().message, "No such file");
-  CHECK_CONTAINS(save_history(folder.path(), {}).error().message, "not a regular file");
+  CHECK_CONTAINS(save_history(folder / ".", {}).error().message, "not a regular file");
   CHECK_CONTAINS(save_history(folder / "loop", {}).error().message, "symbolic links");
 }
