@@ -173,6 +173,7 @@ void read_replies(const job& wanted) {
                                 .ca_file = wanted.ca_file,
                                 .workers = wanted.workers};
   std::vector all(wanted.streams, reader{wanted.requests / wanted.streams, wanted.handler_work});
+  for (auto& each : all) each.ages.reserve(each.left * 1000);  // Untouched pages cost nothing.
   const double before = cpu_microseconds();
   wanted.style == "bare" ? read_bare(chosen, all) : read_with_runnel(wanted, chosen, all);
   const double cpu = cpu_microseconds() - before;

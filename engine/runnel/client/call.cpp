@@ -10,7 +10,9 @@ namespace runnel::detail {
 
 call::call(std::shared_ptr<context> shared, transfer_address to, request asked,
            call_options options, reader reading)
-    : context_(std::move(shared)),
+    : on_event_(std::move(reading.on_event)),
+      context_(std::move(shared)),
+      recorder_(std::move(options.record)),
       address_(std::move(to)),
       deadlines_(options.deadlines.value_or(context_->settings.deadlines)),
       label_(std::move(options.label)),
@@ -18,9 +20,7 @@ call::call(std::shared_ptr<context> shared, transfer_address to, request asked,
       api_(asked.api),
       mailbox_(reading.has_mailbox ? std::make_unique<pipeline::mailbox>() : nullptr),
       stop_token_(std::move(options.stop)),
-      on_event_(std::move(reading.on_event)),
-      on_result_(std::move(reading.on_result)),
-      recorder_(std::move(options.record)) {
+      on_result_(std::move(reading.on_result)) {
   const exchange_options how{
       .endpoint = context_->settings.endpoint,
       .retry = context_->settings.retry,
@@ -184,17 +184,19 @@ void call::finish() {
   if (lane) lane->release(id());
   if (!on_result_) return;
   auto ended = conclude();
-  shielded([&] { std::exchange(on_result_, nullptr)(std::move(ended)); });
+  // Whoever hears of the result may free what the other handlers hold.
   on_event_.reset();
+  recorder_ = recorder{nullptr};
+  shielded([&] { std::exchange(on_result_, nullptr)(std::move(ended)); });
 }
 
 breakage call::stoppage() const {
   breakage why{.outcome = outcome::cancelled,
                .cause = static_cast<cause>(stop_.load()),
-               .message = "the caller cancelled the reply",
+               .message = "Cancelled by the caller.",
                .transient = false};
-  if (why.cause == cause::shutdown) why.message = "the client was shut down";
-  if (why.cause == cause::handler_threw) why.message = "a handler threw: " + stop_detail_;
+  if (why.cause == cause::shutdown) why.message = "The client was shut down.";
+  if (why.cause == cause::handler_threw) why.message = "A handler threw: " + stop_detail_;
   return why;
 }
 

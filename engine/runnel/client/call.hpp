@@ -122,40 +122,42 @@ class call final : public pipeline::receiver, public std::enable_shared_from_thi
   [[nodiscard]] breakage stoppage() const;
   [[nodiscard]] notice notice_of(notice::kind what) const;
 
-  std::shared_ptr<context> context_;
-  transfer_address address_;
-  clock::time_point started_at_ = clock::now();
-  runnel::deadlines deadlines_;
-  std::string label_;
-  std::string model_;
-  runnel::api api_;
-  std::unique_ptr<pipeline::mailbox> mailbox_;
-  wire_request first_request_;
-
+  // What each event touches comes first: with many streams, every cache line is a miss. Only the
+  // atomics and the constants are for any thread but the reader's.
   std::atomic<int> stop_{running};  ///< Or a `cause`.
+  bool in_response_ = false;
+  bool restarted_ = false;
+  bool over_ = false;
+  std::uint64_t events_ = 0;
+  std::uint64_t body_bytes_ = 0;
+  std::size_t uncredited_ = 0;
+  std::optional<exchange> exchange_;  ///< None for a request that was refused.
+  std::optional<event_callback> on_event_;
+  std::shared_ptr<const credentials> credentials_;
+  const std::shared_ptr<context> context_;
+  masker masker_;
+  recorder recorder_;
+  runnel::timings timings_;
+
+  const transfer_address address_;
+  const clock::time_point started_at_ = clock::now();
+  const runnel::deadlines deadlines_;
+  const std::string label_;
+  const std::string model_;
+  const runnel::api api_;
+  const std::unique_ptr<pipeline::mailbox> mailbox_;
+  wire_request first_request_;  ///< The transfer's, from the start.
+
   std::atomic<clock::time_point> connected_at_{};
   std::atomic<int> hedges_{0};
   std::stop_token stop_token_;
   std::optional<std::stop_callback<stopper>> stop_link_;
 
-  // The rest is the reader's.
-  std::optional<exchange> exchange_;  ///< None for a request that was refused.
-  std::optional<event_callback> on_event_;
   result_callback on_result_;
-  recorder recorder_;
-  masker masker_;
-  std::shared_ptr<const credentials> credentials_;
   std::shared_ptr<const std::string> body_;  ///< Of the current try.
   std::string stop_detail_;
-  runnel::timings timings_;
-  std::uint64_t events_ = 0;
-  std::uint64_t body_bytes_ = 0;
-  std::size_t uncredited_ = 0;
   int attempt_ = 1;
   int http_status_ = 0;
-  bool in_response_ = false;
-  bool restarted_ = false;
-  bool over_ = false;
 };
 
 }  // namespace runnel::detail

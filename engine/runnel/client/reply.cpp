@@ -28,7 +28,7 @@ class event_source {
     if (call_->is_stopped() && !call_->is_over()) discard_events();
     // The exchange must not move on while events of its response are queued.
     while (events_.empty() && !call_->heed_stop()) {
-      if (!call_->mailbox()->deliver_next()) return false;
+      if (!call_->mailbox()->deliver_next(bytes_at_a_time)) return false;
     }
     return true;
   }
@@ -70,6 +70,9 @@ class event_source {
 
  private:
   using waiter = asio::async_result<asio::use_awaitable_t<>, void()>::handler_type;
+
+  // Queued events take several times the room of their bytes.
+  static constexpr std::size_t bytes_at_a_time = 4096;
 
   void discard_events() {
     while (events_.pop()) {

@@ -53,6 +53,14 @@ std::string overdue(std::string_view what, std::string_view name, std::chrono::m
   return fmt::format("{} within the {} deadline of {} ms", what, name, limit.count());
 }
 
+std::string_view advice_for(const breakage& why) {
+  if (why.cause == cause::overloaded) return "Send fewer at once.";
+  if (why.cause != cause::connection_failed) return "Ask again, or allow more time.";
+  if (why.maybe_processed) return "Ask again.";
+  return why.transient ? "Check the address and the network, and ask again."
+                       : "Check the base URL, the proxy and the CA file.";
+}
+
 }  // namespace
 
 /// One stream of a try. Where hedging may give it a rival, it holds its response back until that
@@ -119,11 +127,11 @@ class transfer::contender final : public http2::stream::listener {
 };
 
 transfer::transfer(const surroundings& here, std::shared_ptr<call> owner)
-    : context_(&here.shared),
-      pool_(here.pool),
-      touched_(&here.touched),
+    : touched_(&here.touched),
       outlet_(&here.outlet),
       call_(std::move(owner)),
+      context_(&here.shared),
+      pool_(here.pool),
       timer_(here.executor) {}
 
 transfer::~transfer() = default;
@@ -169,10 +177,9 @@ void transfer::on_grant(int attempt, const keyring::grant& granted) {
   }
   leader_ = enter();
   if (!leader_) {
-    return fail_try(never_sent(
-        cause::overloaded,
-        "too many requests are waiting for a connection (pool.max_waiting); send fewer at once",
-        false));
+    return fail_try(never_sent(cause::overloaded,
+                               "too many requests are waiting for a connection (pool.max_waiting)",
+                               false));
   }
   set_timer();
 }
@@ -234,6 +241,7 @@ void transfer::forward_end() {
 
 void transfer::fail_try(breakage why) {
   hang_up();
+  why.message = fmt::format("The request failed: {}. {}", why.message, advice_for(why));
   outlet().put([reader = call_.get(), attempt = attempt_, why = std::move(why)] {
     reader->on_break(attempt, why);
   });

@@ -75,20 +75,20 @@ class transfer {
   void on_timer();
   void on_phase_deadline();
 
-  context* context_;
-  http2::pool* pool_;
   pipeline::flush_list* touched_;
   pipeline::outlet* outlet_;
   std::shared_ptr<call> call_;
-  boost::asio::steady_timer timer_;
-  clock::time_point rings_at_ = clock::time_point::max();
-
-  int attempt_ = 0;
   phase phase_ = phase::resting;
   /// When the phase began or, while receiving, when the silence did. For a backoff, its end.
   clock::time_point since_;
-  std::optional<clock::time_point> hedge_at_;
   std::size_t uncredited_ = 0;
+
+  context* context_;
+  http2::pool* pool_;
+  boost::asio::steady_timer timer_;
+  clock::time_point rings_at_ = clock::time_point::max();
+  std::optional<clock::time_point> hedge_at_;
+  int attempt_ = 0;
   bool repeatable_ = true;
 
   http2::request request_;

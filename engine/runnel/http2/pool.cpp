@@ -161,7 +161,7 @@ void pool::check_idle() {
 }
 
 stream::stream(pool& through, request outgoing, listener& told)
-    : pool_(&through), listener_(&told), request_(std::move(outgoing)) {}
+    : listener_(&told), pool_(&through), request_(std::move(outgoing)) {}
 
 stream::~stream() {
   if (connection_ != nullptr) connection_->cancel(id_);

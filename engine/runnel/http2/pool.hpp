@@ -125,15 +125,15 @@ class stream final : response_listener {
   void on_end() override;
   void on_mishap(const mishap& why) override;
 
-  pool* pool_;
   listener* listener_;
-  request request_;
   connection* connection_ = nullptr;
+  clock::time_point heard_at_;
+  pool* pool_;
+  request request_;
   stream_id id_ = 0;
   int moves_ = 0;
   std::optional<std::list<stream*>::iterator> place_in_line_;
   std::optional<clock::time_point> placed_at_;
-  clock::time_point heard_at_;
 };
 
 }  // namespace runnel::http2

@@ -57,9 +57,12 @@ struct session::callbacks {
   }
 
   static int on_data(nghttp2_session* handle, std::uint8_t, stream_id id, const std::uint8_t* bytes,
-                     std::size_t size, void* user) {
+                     std::size_t size, void*) {
     if (nghttp2_session_consume_connection(handle, size) != 0) return NGHTTP2_ERR_CALLBACK_FAILURE;
-    if (auto* stream = self(user).listening(id); stream != nullptr && stream->answered) {
+    // nghttp2 has just looked this stream up, so its table is in the cache and ours is not.
+    const auto* stream =
+        static_cast<stream_state*>(nghttp2_session_get_stream_user_data(handle, id));
+    if (stream != nullptr && stream->listener != nullptr && stream->answered) {
       stream->listener->on_data(as_text(bytes, size));
     }
     return 0;
@@ -175,7 +178,7 @@ stream_id session::submit(const request& outgoing, response_listener& listener) 
   auto& stream = streams_[id] = {.listener = &listener, .body = outgoing.body};
   const nghttp2_data_provider body{{.ptr = &stream}, callbacks::read_body};
   return allocated(
-      nghttp2_submit_request(handle_.get(), nullptr, fields.data(), fields.size(), &body, nullptr));
+      nghttp2_submit_request(handle_.get(), nullptr, fields.data(), fields.size(), &body, &stream));
 }
 
 void session::cancel(stream_id id) {

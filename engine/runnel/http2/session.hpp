@@ -64,11 +64,11 @@ class session {
 
   struct stream_state {
     response_listener* listener = nullptr;  ///< Null after its last call.
+    bool sent = false;
+    bool answered = false;
     std::shared_ptr<const std::string> body{};
     std::size_t uploaded = 0;
     response_head head{};
-    bool sent = false;
-    bool answered = false;
   };
 
   [[nodiscard]] stream_state* listening(stream_id id);

@@ -97,7 +97,8 @@ tls_channel::tls_channel(tls_context& context) : handle_(SSL_new(context.handle_
 }
 
 void tls_channel::receive(std::string_view ciphertext) {
-  ERR_clear_error();  // `SSL_get_error` would believe what other code has left on this thread.
+  // `SSL_get_error` would believe what other code has left on this thread.
+  if (ERR_peek_error() != 0) ERR_clear_error();
   BIO_write(SSL_get_rbio(handle_.get()), ciphertext.data(), static_cast<int>(ciphertext.size()));
 }
 

@@ -1,5 +1,6 @@
 #include <runnel/pipeline/batch.hpp>
 
+#include <algorithm>
 #include <utility>
 
 namespace runnel::pipeline {
@@ -15,7 +16,7 @@ void batch::add(task job) {
   tasks_.push_back(std::move(job));
 }
 
-bool batch::deliver_next() {
+bool batch::deliver_next(std::size_t most) {
   if (next_ == entries_.size()) {
     entries_.clear();
     bytes_.clear();
@@ -23,11 +24,16 @@ bool batch::deliver_next() {
     next_ = 0;
     return false;
   }
-  const auto [to, from, size] = entries_[next_++];
+  auto& [to, from, size] = entries_[next_];
+  const std::string_view bytes{to != nullptr ? bytes_.data() + from : nullptr,
+                               std::min(size, most)};
+  size -= bytes.size();
+  if (size == 0) ++next_;
   if (to == nullptr) {
     tasks_[from]();
   } else {
-    to->on_bytes({bytes_.data() + from, size});
+    from += bytes.size();
+    to->on_bytes(bytes);
   }
   return true;
 }

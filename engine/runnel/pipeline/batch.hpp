@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -28,8 +29,9 @@ class batch {
   void add(receiver& to, std::string_view bytes);
   void add(task job);
 
-  /// Delivers the oldest entry. Returns false, and clears the batch, if none was left.
-  bool deliver_next();
+  /// Delivers the oldest task, or up to `most` of the oldest bytes. Returns false, and clears the
+  /// batch, if nothing was left.
+  bool deliver_next(std::size_t most = SIZE_MAX);
   void deliver_all() {
     while (deliver_next()) {
     }

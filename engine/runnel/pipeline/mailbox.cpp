@@ -26,14 +26,14 @@ void mailbox::flush() {
   }
 }
 
-bool mailbox::deliver_next() {
-  if (reading_.deliver_next()) return true;
+bool mailbox::deliver_next(std::size_t most) {
+  if (reading_.deliver_next(most)) return true;
   {
     const std::lock_guard lock{mutex_};
     if (incoming_.empty()) return false;
     std::swap(incoming_, reading_);
   }
-  return reading_.deliver_next();
+  return reading_.deliver_next(most);
 }
 
 void mailbox::wait() {

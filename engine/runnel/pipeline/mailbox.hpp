@@ -23,11 +23,11 @@ class mailbox final : public outlet {
 
   // For the reader:
 
-  /// Delivers one entry, or returns false if there is none.
-  bool deliver_next();
-  /// Blocks until there is one.
+  /// Delivers one task or up to `most` bytes, or returns false if there is neither.
+  bool deliver_next(std::size_t most = SIZE_MAX);
+  /// Blocks until there is something.
   void wait();
-  /// Has `wake` called once there is one: by the producer, or before this returns.
+  /// Has `wake` called once there is something: by the producer, or before this returns.
   void when_ready(task wake);
 
  private:
