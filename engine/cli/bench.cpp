@@ -72,7 +72,8 @@ struct tally {
     ++outcomes[reply.outcome];
     if (reply.timings.first_field) first_field.add(late + *reply.timings.first_field);
     if (reply.timings.end) end.add(late + *reply.timings.end);
-    if (status == 0 && (status = exit_status(reply)) != 0) {
+    if (status == 0 && exit_status(reply) != 0) {
+      status = exit_status(reply);
       first_failure = fmt::format("{}: {}", to_string(reply.outcome), reply.message);
     }
   }
