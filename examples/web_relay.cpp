@@ -39,7 +39,7 @@ constexpr std::string_view page_top = R"(<!doctype html><html lang="en"><title>r
   dl { display: grid; grid-template-columns: 8rem 1fr; gap: .5rem 1rem; margin: 2rem 0 }
   dt { font-family: monospace; opacity: .7 }
   dd { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere }
-  dl:last-child dd:last-child::after { content: "▌" }
+  dl:not(:has(+ output)) dd:not(:has(+ dt))::after { content: "▌" }
   output { display: block; padding: .4rem .8rem; border-left: 4px solid crimson }
   output.complete { border-color: seagreen }
 </style><h1>Read a customer's message</h1><form method="post" enctype="text/plain">

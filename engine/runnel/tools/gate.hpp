@@ -56,7 +56,7 @@ struct gate_options {
 ///
 /// - A call runs only if it passes every `hurdle`. A callback that throws never lets one through.
 /// - A mutation is recorded before it runs and afterwards, and runs at most once for its key.
-/// - Every member blocks, so call none from one of a client's callbacks.
+/// - Every member blocks, so call none from a client's callbacks, or from the gate's own.
 class gate {
  public:
   /// Fails on a tool that lacks a name or a handler, or whose schema is not closed.
