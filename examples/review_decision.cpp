@@ -84,8 +84,9 @@ int main() try {
 
   const char* const paused_file = "claim-1042.paused.json";
   std::ostringstream paused;
+  paused << std::ifstream{paused_file}.rdbuf();
   const tools::run_result run =
-      paused << std::ifstream{paused_file}.rdbuf()
+      !paused.view().empty()
           ? tools::resume(client, gate, request, or_throw(tools::paused_run::parse(paused.str())),
                           context)
           : tools::run(client, gate, request, context);

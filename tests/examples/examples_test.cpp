@@ -93,7 +93,7 @@ TEST_CASE_METHOD(workplace, "typed_extraction prints the struct") {
 TEST_CASE_METHOD(workplace, "early_routing pages before the summary streams") {
   const std::string output = run(example("early_routing"));
   CHECK_THAT(output, Catch::Matchers::StartsWith("Paging billing ."));
-  CHECK_CONTAINS(output, "charged twice");
+  CHECK_THAT(output, Catch::Matchers::EndsWith("one order in March.\"\n}\n"));
 }
 
 TEST_CASE_METHOD(workplace, "recover_truncation shows a partial and then the whole") {
@@ -198,9 +198,8 @@ TEST_CASE_METHOD(workplace, "web_relay fills in its page as fields come and keep
   browser tab{home};
 
   tab.submit_at(url);
-  const std::string so_far = tab.text_with(markup);
-  CHECK_CONTAINS(so_far, "/sentiment\nupset\n/urgency\n4\n/summary\n" + markup);
-  CHECK_FALSE(contains(so_far, "complete"));
+  CHECK_THAT(tab.text_with(markup),
+             Catch::Matchers::EndsWith("/sentiment\nupset\n/urgency\n4\n/summary\n" + markup));
   CHECK(model.requests().at(0).prompt.ends_with("by Friday!"));
   if (const char* const file = std::getenv("RUNNEL_SCREENSHOT")) {
     std::ofstream{file} << tab.call("Page.captureScreenshot", "{}")["data"].as_string();

@@ -60,13 +60,15 @@ TEST_CASE_METHOD(online_shop, "only a call that passes every hurdle reaches its 
     int runs = 0;
   };
   const sim::call valid{"refund", seven, "a"};
+  // Only Interactions carries arguments as text; generateContent ends the reply over them.
+  const std::string malformed =
+      asked.api == api::generate ? "failed: " : "complete: refused at schema";
   const scene played = GENERATE_COPY(values<scene>({
       {"valid", calling({valid}), "complete: done", 1},
       {"missing", calling({{"refund", R"({"order":"A"})"}}), "complete: refused at schema"},
       {"extra", calling({{"refund", R"({"order":"A","amount":1,"admin":true})"}}),
        "complete: refused at schema"},
-      {"malformed", calling({{"refund", R"({"order":"A","amo)"}}),
-       asked.api == api::generate ? "failed: " : "complete: refused at schema"},
+      {"malformed", calling({{"refund", R"({"order":"A","amo)"}}), malformed},
       {"unknown", calling({{"wire_money", seven}}), "complete: refused at name"},
       {"senseless", calling({valid}), "complete: refused at meaning"},
       {"unauthorized", calling({valid}), "complete: refused at authorization"},
@@ -214,6 +216,26 @@ TEST_CASE_METHOD(online_shop, "a model that had to call is then free to reply") 
   CHECK(story(run()) == "complete: done");
   CHECK_CONTAINS(server->requests().back().body,
                  asked.api == api::generate ? "VALIDATED" : "validated");
+}
+
+TEST_CASE_METHOD(online_shop,
+                 "a run on a stored interaction answers the turn that made the calls") {
+  asked.api = api::interactions;
+  refunds().effect = effect::consequential;
+  serve({farewell, calling({{"refund", seven}}), farewell});
+  asked.store = true;
+  asked.previous_interaction_id = through->generate(asked).response_id;
+  const run_result ran = run();
+  or_fail(open().decide(ran.decisions.at(0).key, {true, "grace"}));
+  CHECK(story(resume(ran)) == "complete: done");
+  CHECK(ran.reply->response_id != asked.previous_interaction_id);
+  CHECK(server->requests().back().json["previous_interaction_id"].as_string() ==
+        ran.reply->response_id);
+
+  asked.store = false;
+  CHECK_CONTAINS(run().message, "store");
+  CHECK_CONTAINS(resume(ran).message, "store");
+  CHECK(server->seen().requests == 3);
 }
 
 TEST_CASE_METHOD(online_shop, "a handler that blocks holds up no other reply") {

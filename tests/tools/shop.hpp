@@ -75,7 +75,7 @@ struct shop {
     return summary(last);
   }
 
-  std::string compensate() { return summary(or_fail(open().compensate(trusted))); }
+  std::string compensate() const { return summary(or_fail(open().compensate(trusted))); }
 
   scratch_directory directory;
   std::filesystem::path file = directory / "ledger";

@@ -26,18 +26,19 @@ class loop {
   run_result start() && {
     so_far_.history = asked_.history;
     // An empty turn, so that a context the gate would refuse costs no tokens.
-    if (present({}) && ask()) go_on();
+    if (present({}) && can_chain() && ask()) go_on();
     return std::move(so_far_);
   }
 
   run_result resume(const paused_run& from) && {
     so_far_.history = from.history;
     so_far_.paused = from;
+    asked_.previous_interaction_id = from.interaction_id;
     if (from.operation != trusted_.operation) {
       end(ending::failed, "the paused run belongs to another operation");
     } else if (from.calls.empty() || from.history.api() != asked_.api) {
       end(ending::failed, "the paused run holds no turn of the request's API");
-    } else {
+    } else if (can_chain()) {
       go_on();
     }
     return std::move(so_far_);
@@ -61,6 +62,13 @@ class loop {
     }
   }
 
+  bool can_chain() {
+    return asked_.store || asked_.previous_interaction_id.empty() ||
+           end(ending::failed,
+               "with previous_interaction_id, a run needs store: the service must "
+               "keep the turn whose calls are answered");
+  }
+
   void go_on() {
     while (answer_calls() && ask()) {
     }
@@ -82,7 +90,9 @@ class loop {
       so_far_.paused.reset();
       return end(ending::complete, {});
     }
-    so_far_.paused = paused_run{trusted_.operation, so_far_.history, reply.calls};
+    if (!asked_.previous_interaction_id.empty()) asked_.previous_interaction_id = reply.response_id;
+    so_far_.paused = paused_run{trusted_.operation, so_far_.history, reply.calls,
+                                asked_.previous_interaction_id};
     return true;
   }
 

@@ -53,6 +53,7 @@ expected<paused_run> read_run(const tree& stored) {
                                 .message = text(*found, "message")};
     }
   }
+  if (stored.find("interaction_id") != nullptr) run.interaction_id = text(stored, "interaction_id");
   const std::string turns = text(stored, "history");
   if (!text.missing.empty()) return fail(fmt::format("it lacks the string \"{}\"", text.missing));
   if (run.calls.empty()) return fail("it has no calls");
@@ -69,6 +70,7 @@ std::string paused_run::to_json() const {
   out.set("format", string_of(format_name));
   out.set("version", tree::number(*json::number::parse(format_version)));
   out.set("operation", string_of(operation));
+  if (!interaction_id.empty()) out.set("interaction_id", string_of(interaction_id));
   tree& written = out.set("calls", tree::array());
   for (const function_call& call : calls) written.items().push_back(write_call(call));
   // As text, so that every byte survives and the model's nesting adds nothing to ours.

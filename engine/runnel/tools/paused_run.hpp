@@ -17,6 +17,7 @@ struct paused_run {
   std::string operation{};
   runnel::history history{};  ///< Ends with the turn that made the calls.
   std::vector<function_call> calls{};
+  std::string interaction_id{};  ///< That turn's, if the run goes by `previous_interaction_id`.
 
   [[nodiscard]] std::string to_json() const;
 

@@ -41,16 +41,16 @@ class survey {
   }
 
   /// The nearest subschema inside an open one that is open by its own fault.
-  [[nodiscard]] const node& culprit(const node& open) const {
+  [[nodiscard]] const node* culprit(const node* open) const {
     std::vector<bool> seen(kept_.size());
-    for (std::deque<const node*> suspects{&open}; !suspects.empty(); suspects.pop_front()) {
+    for (std::deque<const node*> suspects{open}; !suspects.empty(); suspects.pop_front()) {
       const node& suspect = *suspects.front();
       if (seen[suspect.number]) continue;
       seen[suspect.number] = true;
       const std::vector<const node*> inner = open_subschemas(suspect);
       const bool admits_any_key =
           suspect.objects && suspect.objects->additional == nullptr && suspect.operands.empty();
-      if (inner.empty() || admits_any_key) return suspect;
+      if (inner.empty() || admits_any_key) return &suspect;
       suspects.insert(suspects.end(), inner.begin(), inner.end());
     }
     return open;
@@ -146,7 +146,7 @@ expected<void> require_closed(const schema& parameters) {
   const survey found{compiled};
   if (found.keeps(root, everything)) return {};
   return validation::refuse(
-      compiled.source, *found.culprit(root).source,
+      compiled.source, *found.culprit(&root)->source,
       R"(its schema is not closed: give each value a "type", each array its "items" and each )"
       R"(object "additionalProperties": false)");
 }
