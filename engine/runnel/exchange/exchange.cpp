@@ -240,9 +240,10 @@ class exchange::state {
                                : result_->outcome == outcome::invalid ? name_fault()
                                                                       : "";
     // The caller's extra fields may overrule the change, and the same request is never repeated.
-    const auto earlier = first_leg_.body;
+    const double earlier = plan_->max_output_tokens();
     if (reason.empty() || !plan()) return std::nullopt;
-    if (result_->outcome == outcome::truncated && *first_leg_.body == *earlier) return std::nullopt;
+    if (result_->outcome == outcome::truncated && plan_->max_output_tokens() <= earlier)
+      return std::nullopt;
     return restart(reason, to) ? std::optional{duration::zero()} : std::nullopt;
   }
 

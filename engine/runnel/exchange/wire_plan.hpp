@@ -21,6 +21,9 @@ class wire_plan {
 
   [[nodiscard]] decoder_options reading() const;
 
+  /// As it is sent, which the extra fields may decide; 0 if it is unset.
+  [[nodiscard]] double max_output_tokens() const;
+
  private:
   wire_plan(const request& asked, std::string path, json::tree settings)
       : asked_(&asked), path_(std::move(path)), settings_(std::move(settings)) {}

@@ -148,6 +148,13 @@ decoder_options wire_plan::reading() const {
   return options;
 }
 
+double wire_plan::max_output_tokens() const {
+  const tree& budget = asked_->api == api::generate
+                           ? settings_["generationConfig"]["maxOutputTokens"]
+                           : settings_["generation_config"]["max_output_tokens"];
+  return budget.as_number().to_double();
+}
+
 wire_request wire_plan::write(const tree& settings, bool with_conversation) const {
   std::string body = settings.dump();
   if (with_conversation) {

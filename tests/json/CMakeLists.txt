@@ -1,0 +1,2 @@
+find_package(hwy REQUIRED)
+runnel_test(json SOURCES assembler_test.cpp simd_test.cpp LIBRARIES runnel::core hwy::hwy)
