@@ -61,8 +61,8 @@ class reply {
 
 namespace detail {
 
-/// Stands for "none" where a handler's executor is asked for.
-using no_executor = boost::asio::system_executor;
+/// What Asio gives for a handler that has no executor. The type differs between its versions.
+using no_executor = boost::asio::associated_executor_t<void (*)()>;
 
 template <class Handler, class Completion>
 void start_for_asio(client& through, request asked, call_options options, Handler on_event,
