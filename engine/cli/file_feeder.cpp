@@ -14,15 +14,7 @@ constexpr std::string_view stopped = "Stopped before the end of the input.";
 
 result& cancel(decoder& body) { return body.abandon(outcome::cancelled, cause::none, stopped); }
 
-result& cancel(parser& text) {
-  // A byte that no text holds ends the document without finishing a number that was cut.
-  text.feed("\xff", ignore_events);
-  result& reply = text.finish(ignore_events);
-  reply.outcome = outcome::cancelled;
-  reply.message = stopped;
-  reply.fault.reset();
-  return reply;
-}
+result& cancel(parser& text) { return text.abandon(); }
 
 }  // namespace
 

@@ -96,6 +96,15 @@ TEST_CASE("limits and guards hold at exactly their stated size") {
   CHECK(keyword(std::string(1025, '7')) == "number_bytes");
 }
 
+TEST_CASE("an abandoned text does not finish its last number") {
+  runnel::parser reader;
+  reader.feed("[1,12", runnel::ignore_events);
+  const runnel::result& ended = reader.abandon();
+
+  CHECK(ended.outcome == runnel::outcome::cancelled);
+  CHECK(ended.partial() == "[1]");
+}
+
 TEST_CASE("numbers convert exactly") {
   CHECK(number("9007199254740993").to_int64() == 9007199254740993);
   CHECK(number("-9223372036854775808").to_int64() == INT64_MIN);

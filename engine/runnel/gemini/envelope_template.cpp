@@ -14,7 +14,7 @@ void envelope_template::learn(std::string_view wire, const envelope_layout& layo
 
   // While envelopes keep changing, try only now and then.
   constexpr unsigned patience = 4;
-  constexpr unsigned retry_interval = 16;
+  constexpr unsigned retry_interval = 32;
   if (++misses_ > patience && misses_ % retry_interval != 0) return;
 
   const std::string_view prefix{wire.data(), layout.text.data()};

@@ -21,8 +21,7 @@ std::string_view raw_string::append_to(json::text_buffer& out, json::unescaper& 
   return {content, quote};
 }
 
-std::string_view raw_string::decode(json::text_buffer& scratch) const {
-  if (content == nullptr) return {};
+std::string_view raw_string::decode_present(json::text_buffer& scratch) const {
   scratch.clear();
   json::unescaper alone;
   append_to(scratch, alone);

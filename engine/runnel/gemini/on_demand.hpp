@@ -33,7 +33,10 @@ struct raw_string {
   std::string_view append_to(json::text_buffer& out, json::unescaper& continuing) const;
 
   /// For a string that stands alone. The view is of `scratch`, and empty if it is absent.
-  [[nodiscard]] std::string_view decode(json::text_buffer& scratch) const;
+  [[nodiscard]] std::string_view decode(json::text_buffer& scratch) const {
+    return content != nullptr ? decode_present(scratch) : std::string_view{};
+  }
+  [[nodiscard]] std::string_view decode_present(json::text_buffer& scratch) const;
 };
 
 /// One pass over one message. The parser belongs to the thread, so that a stream owns none: no

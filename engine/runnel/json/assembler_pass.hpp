@@ -30,22 +30,24 @@ class assembler::pass {
         at_(start_) {}
 
   RUNNEL_STEP bool run() {
-    for (state next = self_.state_;;) {
-      switch (next) {
-        case state::value: next = read_value(); break;
-        case state::first_item: next = read_first_item(); break;
-        case state::first_key: next = read_first_key(); break;
-        case state::key: next = read_key(); break;
-        case state::colon: next = read_colon(); break;
-        case state::separator: next = read_separator(); break;
-        case state::trailing: next = read_trailing(); break;
-        case state::in_key: next = resume_key(); break;
-        case state::in_string: next = resume_string(); break;
-        case state::in_number: next = read_number(self_.number_, text_ + self_.token_begin_); break;
-        case state::suspended: return true;
-        case state::halted: return false;
-      }
+    state next = self_.state_;
+    if (next == state::in_number) next = read_number(self_.number_, text_ + self_.token_begin_);
+    // In the order of the grammar, so that each step falls into the one that usually follows it.
+    while (next < state::suspended) {
+      if (next == state::first_key) next = read_first_key();
+      if (next == state::key) next = read_key();
+      if (next == state::in_key) [[unlikely]]
+        next = resume_key();
+      if (next == state::colon) next = read_colon();
+      if (next == state::value) next = read_value();
+      if (next == state::in_string) [[unlikely]]
+        next = resume_string();
+      if (next == state::first_item) next = read_first_item();
+      if (next == state::separator) next = read_separator();
+      if (next == state::trailing) [[unlikely]]
+        next = read_trailing();
     }
+    return next == state::suspended;
   }
 
   /// Only the end of the text can end a number at the root.
@@ -379,14 +381,14 @@ class assembler::pass {
 };
 
 template <handler Handler>
-bool assembler::feed(const text_buffer& text, Handler& to) {
+RUNNEL_STEP inline bool assembler::feed(const text_buffer& text, Handler& to) {
   follow(text);
   return pass<Handler>{*this, text, to}.run();
 }
 
 template <handler Handler>
 bool assembler::finish(const text_buffer& text, Handler& to) {
-  follow(text);
+  if (text.data() != text_) mend_views(text.data());
   return pass<Handler>{*this, text, to}.finish();
 }
 

@@ -27,7 +27,7 @@ class key_stack {
   }
 
   /// Returns false if the innermost object has `key` already. Keeps the view, not its bytes.
-  [[nodiscard]] bool insert(scope& object, std::string_view key) {
+  [[nodiscard, gnu::always_inline]] bool insert(scope& object, std::string_view key) {
     const std::size_t sketch = key.empty() ? 0 : 5 * key.front() + 3 * key.back() + key.size();
     const std::uint64_t bit = std::uint64_t{1} << sketch % 64;
     if ((object.filter & bit) != 0 && contains(object, key)) [[unlikely]]

@@ -25,7 +25,7 @@ std::optional<Integer> exact_integer(std::string_view text) {
 }  // namespace
 
 std::optional<number> number::parse(std::string_view text) {
-  const std::string terminated{text};
+  const std::string terminated = std::string{text}.append(7, '\0');
   number_scanner scanner;
   const char* const end = scanner.scan(terminated.c_str());
   if (end != terminated.c_str() + text.size() || !scanner.is_whole()) return std::nullopt;

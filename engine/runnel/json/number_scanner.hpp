@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include <runnel/json/number.hpp>
@@ -11,7 +14,8 @@ namespace runnel::json {
 class number_scanner {
  public:
   /// Consumes what belongs to the number and returns where it stopped. The text must end with a
-  /// byte that no number holds, such as a NUL. Call again from there once more has arrived.
+  /// byte that no number holds, such as a NUL, and 7 more must be readable. Call again from there
+  /// once more has arrived.
   [[gnu::always_inline]] const char* scan(const char* at) {
     switch (place_) {
       case place::start:
@@ -62,12 +66,29 @@ class number_scanner {
 
   static bool is_digit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
 
+  /// Takes a run of digits eight at a time, with no branch on the length of a short one.
   [[gnu::always_inline]] const char* gather(const char* at) {
-    // Wraps around on a long number, which is not compact and so never uses it.
-    std::uint64_t magnitude = magnitude_;
-    for (; is_digit(*at); ++at) magnitude = 10 * magnitude + static_cast<unsigned char>(*at - '0');
-    magnitude_ = magnitude;
-    return at;
+    constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+    static constexpr std::array<std::uint32_t, 9> shift_left{
+        1, 10, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
+    for (;;) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, at, sizeof word);
+      word ^= each_byte * '0';
+      const std::uint64_t not_digits = (word | (word + each_byte * (0x80 - 10))) & each_byte * 0x80;
+      const int count = std::countr_zero(not_digits) / 8;
+      if (count == 0) return at;
+      // Joins digits into pairs, fours and eight, after dropping what follows them.
+      word <<= 64 - 8 * count;
+      word = (word * (10 << 8 | 1)) >> 8 & 0x00FF'00FF'00FF'00FF;
+      word = (word * (100 << 16 | 1)) >> 16 & 0x0000'FFFF'0000'FFFF;
+      word = (word * (std::uint64_t{10'000} << 32 | 1)) >> 32;
+      // Wraps around on a long number, which is not compact and so never uses it.
+      magnitude_ = magnitude_ * shift_left[count] + word;
+      at += count;
+      if (not_digits != 0) [[likely]]
+        return at;
+    }
   }
 
   [[gnu::always_inline]] const char* scan_after_integer(const char* at) {

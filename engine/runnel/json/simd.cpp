@@ -164,8 +164,12 @@ unescaped_run unescape_run(const char* in, const char* end, char* out, bool& non
     const uint64_t dropped = starts & before_stop & ~(uint64_t{1} << 63);
     non_ascii |= (~found.ascii & before_stop) != 0;
 
-    copy_with_newlines(block, escaped & found.letter_n, patched.data());
-    copy_without(patched.data(), dropped, out);
+    if (dropped == 0) {
+      std::memcpy(out, block, block_size);
+    } else {
+      copy_with_newlines(block, escaped & found.letter_n, patched.data());
+      copy_without(patched.data(), dropped, out);
+    }
     in += taken;
     out += taken - hwy::PopCount(dropped);
     if (stops != 0) return {in, out};

@@ -33,6 +33,10 @@ class delivery {
   /// Ends it with a fault that was found outside the document.
   void refuse(runnel::fault found);
 
+  void stop() {
+    if (is_open()) state_ = state::stopped;
+  }
+
   [[nodiscard]] bool is_open() const { return state_ == state::open; }
   [[nodiscard]] state status() const { return state_; }
   [[nodiscard]] const std::optional<runnel::fault>& fault() const { return fault_; }

@@ -73,6 +73,11 @@ class parser::state {
     return result_;
   }
 
+  result& abandon() {
+    document_.stop();
+    return finish(ignore_events);
+  }
+
   void reset() {
     document_.reset();
     text_.clear();
@@ -138,6 +143,7 @@ bool parser::feed(std::string_view bytes, event_handler on_event) {
   return state_->feed(bytes, on_event);
 }
 result& parser::finish(event_handler on_event) { return state_->finish(on_event); }
+result& parser::abandon() { return state_->abandon(); }
 void parser::reset() { state_->reset(); }
 
 }  // namespace runnel

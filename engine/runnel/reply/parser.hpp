@@ -26,6 +26,10 @@ class parser {
   /// The result is the parser's own until `reset`; move from it to keep it.
   result& finish(event_handler on_event);
 
+  /// In place of `finish`: the text will not end. The outcome is `cancelled`, unless it was
+  /// decided already.
+  result& abandon();
+
   /// Readies it for another document, keeping its memory.
   void reset();
 
