@@ -49,6 +49,8 @@ struct asked final : response_listener {
       wire.receive({&each, 1});
     }
     output();
+    // As a connection does. Current nghttp2 ends the whole session over a malformed response.
+    if (wire.is_over()) wire.abandon(wire.farewell());
     return log;
   }
 

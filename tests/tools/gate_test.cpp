@@ -234,12 +234,10 @@ TEST_CASE_METHOD(shop, "a denial stands and can take the place of an approval") 
   CHECK(runs == 0);
 }
 
-TEST_CASE_METHOD(shop, "a mutation that throws is unknown until it is reconciled") {
+TEST_CASE_METHOD(shop, "a mutation with no usable answer is unknown until it is reconciled") {
   const auto healthy = refunds().run;
-  SECTION("throwing") { refunds().run = throws; }
-  SECTION("returning no JSON") {
-    refunds().run = [](const invocation&) { return "ok"; };
-  }
+  const bool answers = GENERATE(false, true);
+  refunds().run = [answers](const invocation&) { return answers ? "not JSON" : throws(); };
   CHECK(present() == "unknown");
   refunds().run = healthy;
   CHECK(present() == "unknown");

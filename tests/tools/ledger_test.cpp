@@ -251,23 +251,19 @@ void execute(const fs::path& file, const char* sql) {
 }
 
 TEST_CASE_METHOD(shop, "a file that is no ledger of this format is refused and left alone") {
-  std::string cause;
-  SECTION("text") {
-    std::ofstream{file} << "Dear diary, this is no database at all.";
-    cause = "not a database";
-  }
-  SECTION("another application's") {
-    execute(file, "CREATE TABLE entries (x)");
-    cause = "some other SQLite database";
-  }
-  SECTION("a later format") {
-    present();
-    execute(file, "PRAGMA user_version = 2");
-    cause = "format version 2";
-  }
-  const std::string before = contents_of(file);
-  CHECK_CONTAINS(why_not(open_ledger(file)), cause);
-  CHECK(contents_of(file) == before);
+  const auto check_refused = [&](std::string_view cause) {
+    const std::string before = contents_of(file);
+    CHECK_CONTAINS(why_not(open_ledger(file)), cause);
+    CHECK(contents_of(file) == before);
+    fs::remove(file);
+  };
+  std::ofstream{file} << "Dear diary, this is no database at all.";
+  check_refused("not a database");
+  execute(file, "CREATE TABLE entries (x)");
+  check_refused("some other SQLite database");
+  present();
+  execute(file, "PRAGMA user_version = 2");
+  check_refused("format version 2");
   CHECK_CONTAINS(why_not(open_ledger(directory / "missing/ledger")), "No such file");
 }
 
