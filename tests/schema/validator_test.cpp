@@ -189,6 +189,9 @@ TEST_CASE("patterns read as in ECMA-262") {
   CHECK_FALSE(accepts(R"({"pattern": "^\\d$"})", R"("৪")"));
   CHECK(accepts(R"({"pattern": "^\\s[\\s]\\S$"})", R"("\u00a0\u2003é")"));
   CHECK(accepts(R"({"pattern": "^[\\w-.]+[^]\\u{1F642}$"})", R"("a-.\n🙂")"));
+  CHECK(accepts(R"({"pattern": "^[^\\S\\n][\\S]+$"})", R"("\u00a0aé🙂")"));
+  CHECK_FALSE(accepts(R"({"pattern": "[\\S]"})", R"(" \t\u00a0\u1680\u2003\u2028\u3000\ufeff")"));
+  CHECK(accepts(R"({"pattern": "^[.-\\w][+-\\s]$"})", R"("--")"));
   CHECK(accepts(R"({"pattern": "^(a|b)*$"})", '"' + std::string(100'000, 'a') + '"'));
 }
 
@@ -208,9 +211,34 @@ TEST_CASE("a pattern that runs out of steps fails the document even under not") 
 TEST_CASE("a search is charged for what it scans at every position") {
   const std::string letters(100'000, 'a');
   CHECK(accepts(R"({"pattern": "needle"})", '"' + letters + "needle\""));
-  const auto quadratic = judge(R"({"pattern": "a+[bc]"})", '"' + letters + '"');
+  const auto quadratic = judge(R"({"pattern": "a.*[bc]"})", '"' + letters + '"');
   REQUIRE(quadratic);
   CHECK_CONTAINS(quadratic->why.message, "limit of steps");
+}
+
+TEST_CASE("a repeat that leads a pattern passes over a long word") {
+  const std::string pattern =
+      GENERATE(R"(\\S+@\\S+)", R"((\\w+)@(\\w+))", ".*@.*", "[a-z]{2,}@", R"(#|(?:\\s*\\p{L}+?)@)");
+  const std::string schema = R"({"pattern": ")" + pattern + "\"}";
+  const std::string word = '"' + std::string(50'000, 'a');
+  CHECK(accepts(schema, word + R"(\nme@here")"));
+  const auto without = judge(schema, word + '"');
+  REQUIRE(without);
+  CHECK_CONTAINS(without->why.message, "expected a match");
+}
+
+TEST_CASE("a search finds what a match from some start does") {
+  const std::string pattern = GENERATE("a+b", "a*b+c", "a{2,}b", "a*?$", "(a+b){2}", "(a+|c)b|b+c",
+                                       "c(a+|b+)c", "(a*)+b", R"((a+)b\\1$)", "(?=a+b)aa",
+                                       "(?!a+b)a", "a+(?<=ca)b", "(a*)b+c", "[^]b]+c", "a{1,2}b");
+  for (int code = 0; code < 3 * 3 * 3 * 3 * 3; ++code) {
+    std::string text = "\"";
+    for (int rest = code; rest != 0; rest /= 3) text += "cab"[rest % 3];
+    text += '"';
+    CAPTURE(pattern, text);
+    REQUIRE(accepts(R"({"pattern": ")" + pattern + "\"}", text) ==
+            accepts(R"({"pattern": "^[^]*(?:)" + pattern + ")\"}", text));
+  }
 }
 
 TEST_CASE("unions that multiply their paths are followed once for each node") {
