@@ -90,6 +90,9 @@ TEST_CASE("XML has limits") {
   CHECK(fault_of(xml, "<a b='" + std::string(70'000, 'x') + "'/>").what == kind::limit);
   const std::string long_text = "<a>" + std::string(200'000, 'x') + "</a>";
   CHECK(value_of(xml, long_text) == long_text);
+  const std::string brackets = "<a b='" + std::string(60'000, ']') + "'>c";
+  CHECK(value_of(xml, brackets + "</a>") == brackets + "</a>");
+  CHECK(read(xml, brackets + "]]></a>").unfinished_text == "c");
 }
 
 TEST_CASE("YAML gives the same document in JSON") {
@@ -156,6 +159,14 @@ TEST_CASE("a Markdown fence and the prose around it are passed over") {
   CHECK(value_of(xml, before + "```xml\n<?xml version='1.0'?><a>```</a>" + after) ==
         "<?xml version='1.0'?><a>```</a>");
   CHECK(value_of(yaml, before + "```yml\na: |-\n  ```\nb: 1" + after) == R"({"a":"```","b":1})");
+}
+
+TEST_CASE("a misplaced closing fence never enters a YAML value") {
+  for (const auto* text : {"```yaml\na: 1```", "```yaml\na: one\n  ```\n"}) {
+    CHECK_CONTAINS(fault_of(yaml, text).message, "closing fence");
+    CHECK(read(yaml, text).values == lines{"{"});
+  }
+  CHECK(value_of(yaml, "```yaml\na: |-\n  ```\n```") == R"({"a":"```"})");
 }
 
 TEST_CASE("a second fenced document is a fault") {

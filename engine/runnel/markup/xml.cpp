@@ -80,8 +80,11 @@ class xml_reader final : public fenced_reader {
             parsed_, fault::kind::limit,
             fmt::format("a tag or comment passes the limit of {} bytes", max_token_bytes));
       }
-      // Expat drops the text before a stray `]]>` that it meets in the same call.
-      slice = slice.substr(0, std::max<std::size_t>(slice.find(']'), 1));
+      // Expat drops the text before a stray `]]>` that it meets in the same call. There is no
+      // text before an unfinished tag ends, and each further call would read that tag again.
+      const bool is_in_tag = parsed_ < fed_ && document[parsed_] == '<';
+      const std::size_t bracket = slice.find(']', is_in_tag ? slice.find('>') : 0);
+      slice = slice.substr(0, std::max<std::size_t>(bracket, 1));
       fed_ += slice.size();
       if (!parse(slice, false, sink)) return explain_stop(document);
     }

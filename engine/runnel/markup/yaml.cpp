@@ -92,7 +92,7 @@ class yaml_reader final : public fenced_reader {
     if (const std::size_t at =
             document.find(closing, cleared_ - std::min<std::size_t>(cleared_, 1));
         at != npos) {
-      if (!finish_document(document.substr(0, at + 1), sink)) return false;
+      if (!read_to_end(document.substr(0, at + 1), sink)) return false;
       close_fence(at + 1);
       return true;
     }
@@ -104,6 +104,15 @@ class yaml_reader final : public fenced_reader {
   }
 
   bool finish_document(std::string_view document, const event_sink& sink) override {
+    // Such backticks would become part of the last scalar.
+    if (is_fenced() && json::trimmed(document).ends_with("```")) {
+      return refuse({.offset = document.rfind("```"),
+                     .message = "the closing fence does not start its line"});
+    }
+    return read_to_end(document, sink);
+  }
+
+  bool read_to_end(std::string_view document, const event_sink& sink) {
     if (!pump(document, true, sink)) return false;
     if (json_.empty()) return refuse(emptiness(document.size()));
     if (!json_reader_.finish(json_, sink)) return pass_on_fault(document.size());
