@@ -46,7 +46,7 @@ TEST_CASE("each status has its outcome") {
                row{"queued", outcome::interrupted}, row{"in_progress", outcome::interrupted},
                row{"requires_continuation", outcome::interrupted}, row{"failed", outcome::error},
                row{"cancelled", outcome::error}, row{"budget_exceeded", outcome::error},
-               row{"idle", outcome::error});
+               row{"idle", outcome::error}, row{"requires_action", outcome::error});
   const result ended = decode(output_starts + text_delta(1, "{}") + completed(status)).result;
 
   CHECK(ended.outcome == expected);

@@ -14,8 +14,11 @@ bool offers_tools(const decoder_options& options) {
   return options.builtin_tools_offered || !options.functions.empty();
 }
 
-bool is_normal_finish(std::string_view reason) {
-  return reason == "STOP" || reason == "completed" || reason == "requires_action";
+/// An interaction that waits for something other than function calls has not given its answer.
+bool is_normal_finish(const gemini::transcript& heard) {
+  const std::string_view reason = heard.finish_reason;
+  return reason == "STOP" || reason == "completed" ||
+         (reason == "requires_action" && !heard.calls.empty());
 }
 
 }  // namespace
@@ -257,7 +260,7 @@ class decoder::state final : gemini::listener {
   }
 
   void conclude(result_writer& writer, event_handler to) {
-    const bool is_normal = is_normal_finish(heard_.finish_reason) && heard_.block_reason.empty();
+    const bool is_normal = is_normal_finish(heard_) && heard_.block_reason.empty();
     const bool has_finished = is_normal && !is_decided_ && heard_.finished_at == heard_.now() &&
                               ending_ == gemini::body_splitter::ending::clean;
     if (has_finished && !heard_.calls.empty()) {
