@@ -32,11 +32,14 @@ std::vector<function_result> read_results(const std::string& file) {
   return results;
 }
 
+std::filesystem::path resolved(const std::string& file) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(file));
+}
+
 /// So that no tokens are spent on a turn that could not be kept.
 void require_replaceable(const std::string& file) {
-  const auto directory =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(file)).parent_path();
-  if (access(directory.c_str(), W_OK | X_OK) != 0) {
+  if (access(resolved(file).parent_path().c_str(), W_OK | X_OK) != 0 ||
+      (access(file.c_str(), W_OK) != 0 && errno != ENOENT)) {
     throw usage_error{fmt::format("cannot write {}: {}", file, std::strerror(errno))};
   }
 }
@@ -71,6 +74,10 @@ class ask final : public subcommand {
       return 0;
     }
     if (!history_file_.empty()) require_replaceable(history_file_);
+    if (!history_file_.empty() && !record_file_.empty() &&
+        resolved(record_file_) == resolved(history_file_)) {
+      throw usage_error{"--record would overwrite the history. Give it a file of its own."};
+    }
 
     client gemini{std::move(chosen)};
     require(gemini.validate());

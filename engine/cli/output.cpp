@@ -74,7 +74,8 @@ class value_output final : public output {
         continue;
       }
       field.json = one_line(next.json());
-      if (field.json.empty()) append_scalar(field.json, next);
+      // An XML element is neither JSON nor a scalar: only its attributes and text are values.
+      if (field.json.empty() && next.kind() == event_kind::value) append_scalar(field.json, next);
     }
   }
 

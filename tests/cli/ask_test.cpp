@@ -127,6 +127,16 @@ TEST_CASE("what cannot work exits with 2 before anything is sent") {
   CHECK(server.seen().requests == 0);
 }
 
+TEST_CASE("a recording never overwrites the history") {
+  const cli::scratch files;
+  const sim::server server{sim::always(healthy)};
+  const auto ended = ask(server, {"Hi", "--history", files.write("history", "[]"), "--record",
+                                  files.path("./history")});
+  CHECK(ended.status == 2);
+  CHECK_CONTAINS(ended.err, "would overwrite the history");
+  CHECK(files.read("history") == "[]");
+}
+
 TEST_CASE("only a good turn changes the history and calls are answered from a file") {
   const std::string api = GENERATE("generate", "interactions");
   const cli::scratch files;

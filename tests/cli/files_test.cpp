@@ -72,6 +72,14 @@ TEST_CASE("until prints the named values in the order of their names") {
   CHECK(ended.out == "[\"a b\",null]\n1.50\n");
 }
 
+TEST_CASE("until prints no value for an XML element") {
+  const auto ended =
+      replay({.text = "<a><b>x</b></a>"},
+             {"--format", "xml", "-o", "value", "--until", "/a/b/#text", "--until", "/a/b"});
+  CHECK(ended.out == "\"x\"\n\n");
+  CHECK_CONTAINS(ended.err, "no value at /a/b");
+}
+
 TEST_CASE("every format has its value") {
   const cli::scratch files;
   const auto value = [](const char* text, cli::words options) {
