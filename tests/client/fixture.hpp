@@ -16,10 +16,20 @@ CATCH_REGISTER_ENUM(runnel::outcome, runnel::outcome::complete, runnel::outcome:
                     runnel::outcome::interrupted, runnel::outcome::error,
                     runnel::outcome::requires_action, runnel::outcome::cancelled)
 
+struct ending {
+  runnel::outcome outcome;
+  runnel::cause cause;
+  std::string message;
+};
+
+inline ending ending_of(const runnel::result& reply) {
+  return {reply.outcome, reply.cause, reply.message};
+}
+
 /// Checks how a reply ended, and shows its message if it ended otherwise.
 #define CHECK_ENDED(reply, as, why)                                 \
   do {                                                              \
-    const runnel::result checked_reply = (reply);                   \
+    const auto checked_reply = ending_of(reply);                    \
     CAPTURE(checked_reply.message, to_string(checked_reply.cause)); \
     CHECK(checked_reply.outcome == runnel::outcome::as);            \
     CHECK(checked_reply.cause == runnel::cause::why);               \

@@ -152,7 +152,7 @@ TEST_CASE("tinyproxy tunnels replies and their faults unless the host is exempt"
 
   chosen.proxy = "user:mistaken@" + port.host_port();
   const auto refusal = client{chosen}.warm_up().error().message;
-  CHECK_CONTAINS(refusal, "the proxy refused a tunnel");
+  CHECK(contains(refusal, "the proxy refused a tunnel"));
   CHECK(!contains(refusal, "mistaken"));
 
   chosen.no_proxy = "example.com, 127.0.0.0/8";

@@ -184,7 +184,7 @@ TEST_CASE("a credential that the server repeats reaches no result or recording")
 
   const auto all = observed{{}, reply}.summary() + reply.error.value_or(service_error{}).message;
   CHECK(!contains(all + recording, dummy_key));
-  CHECK_CONTAINS(all, std::string(dummy_key.size(), '*'));
+  CHECK(contains(all, std::string(dummy_key.size(), '*')));
 }
 
 TEST_CASE("a recording leaves out the tries that were given up and replays to the same reply") {

@@ -97,11 +97,8 @@ class transfer::contender final : public http2::stream::listener {
     if (!probe_) probe_.emplace(decoder_options{.format = formats::text});
     const bool goes_on = probe_->feed(bytes, ignore_events);
     // Held bytes earn no credit, so a first event that fills the window must count as content.
-    if (probe_->has_content() || held_.size() >= owner_->call_->credit_step()) {
-      owner_->crown(*this);
-    } else if (!goes_on && !owner_->withdraw(*this)) {
-      owner_->crown(*this);
-    }
+    const bool has_content = probe_->has_content() || held_.size() >= owner_->call_->credit_step();
+    if (has_content || (!goes_on && !owner_->withdraw(*this))) owner_->crown(*this);
   }
 
   void on_end() override {

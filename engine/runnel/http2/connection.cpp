@@ -223,8 +223,8 @@ void connection::on_plaintext(std::string_view bytes) {
 
 void connection::on_lost(std::string why) {
   if (is_established()) {
-    return close(
-        {mishap::kind::broken, session_.farewell().empty() ? std::move(why) : session_.farewell()});
+    if (!session_.farewell().empty()) why = session_.farewell();
+    return close({mishap::kind::broken, std::move(why)});
   }
   if (heard_plaintext_) {
     return close({mishap::kind::unusable, tls_ ? "the server does not speak HTTP/2"

@@ -45,13 +45,12 @@ struct mishap {
 /// at any point. Each call may cancel streams, its own included, and submit others.
 class response_listener {
  public:
+  virtual ~response_listener() = default;
+
   virtual void on_head(const response_head& head) = 0;
   virtual void on_data(std::string_view bytes) = 0;
   virtual void on_end() = 0;
   virtual void on_mishap(const mishap& why) = 0;
-
- protected:
-  ~response_listener() = default;
 };
 
 }  // namespace runnel::http2

@@ -94,15 +94,12 @@ class stream final : response_listener {
    public:
     /// Must not destroy the stream.
     virtual void on_moved() = 0;
-
-   protected:
-    ~listener() = default;
   };
 
   stream(pool& through, request outgoing, listener& told);
   stream(const stream&) = delete;
   stream& operator=(const stream&) = delete;
-  ~stream();
+  ~stream() override;
 
   /// False if too many are waiting already. Calls no listener before it returns.
   [[nodiscard]] bool start();

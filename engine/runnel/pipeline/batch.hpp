@@ -12,10 +12,8 @@ namespace runnel::pipeline {
 /// Where one stream's bytes go.
 class receiver {
  public:
+  virtual ~receiver() = default;
   virtual void on_bytes(std::string_view bytes) = 0;
-
- protected:
-  ~receiver() = default;
 };
 
 /// Anything else that must keep its place among the bytes, such as the end of a stream.
