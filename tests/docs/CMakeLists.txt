@@ -1,0 +1,21 @@
+# Each C++ sample in the manual is a whole source file, and is compiled as one.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/README.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+
+add_library(doc_samples OBJECT)
+runnel_configure(doc_samples)
+target_compile_options(doc_samples PRIVATE -O0)
+target_link_libraries(doc_samples PRIVATE runnel::sim runnel::tools)
+
+foreach(page IN LISTS pages)
+  cmake_path(GET page STEM name)
+  file(READ ${page} rest)
+  set(number 0)
+  while(rest MATCHES "```cpp\n([^`]*)```(.*)")
+    set(sample "${CMAKE_MATCH_1}")
+    set(rest "${CMAKE_MATCH_2}")
+    math(EXPR number "${number} + 1")
+    file(CONFIGURE OUTPUT ${name}_${number}.cpp CONTENT "@sample@" @ONLY)
+    target_sources(doc_samples PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}_${number}.cpp)
+  endwhile()
+endforeach()
