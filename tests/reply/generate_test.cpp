@@ -125,6 +125,17 @@ TEST_CASE("Vertex's streamed arguments become one call") {
         R"({"functionCall":{"name":"f","args":)" + arguments + R"(},"thoughtSignature":"c2ln"})");
 }
 
+TEST_CASE("a streamed call has no arguments only if it ends") {
+  const auto calls =
+      decode(call_opens + call_opens + call_closes + call_opens + ending()).result.calls;
+
+  REQUIRE(calls.size() == 3);
+  CHECK(calls[0].fault);
+  CHECK(!calls[1].fault);
+  CHECK(calls[1].arguments == "{}");
+  CHECK(calls[2].fault);
+}
+
 TEST_CASE("streamed arguments that skip ahead or never end are not made whole") {
   CHECK(decode(call_opens + streamed(R"({"jsonPath": "$.a[4000000000]","numberValue": 1})"))
             .result.outcome == outcome::error);

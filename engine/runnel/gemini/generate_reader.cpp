@@ -19,6 +19,8 @@ class generate_reader final : public envelope_reader {
     std::string_view written;
     for (const part& next : chunk_.parts) written = read_part(next, into, to);
     read_ending(into);
+    if (streamed_ && chunk_.ending.finish_reason && into.finish_reason == "STOP")
+      leave_call_open(to);
     if (is_plain()) layout.text = written;
   }
 
@@ -113,8 +115,10 @@ class generate_reader final : public envelope_reader {
   void read_call(const part& next, std::string_view signature, transcript& into, listener& to) {
     const generate_chunk::call& piece = next.call;
     if (piece.name) {
-      // An earlier call that never ended keeps its unfinished arguments, which no gate accepts.
-      if (streamed_) write_streamed_call(turn_);
+      if (streamed_) {
+        leave_call_open(to);
+        write_streamed_call(turn_);
+      }
       streamed_.reset();
       std::string id{piece.id.decode(scratch_)};
       transcript::call& call =
@@ -150,6 +154,14 @@ class generate_reader final : public envelope_reader {
     }
     ++into.other_content;
     to.on_arguments(call);
+  }
+
+  /// A call that never ended keeps unfinished arguments, which no gate accepts. Empty ones would
+  /// pass for `{}`.
+  void leave_call_open(listener& to) {
+    if (!streamed_->call->arguments.empty()) return;
+    streamed_->call->arguments.append("{");
+    to.on_arguments(*streamed_->call);
   }
 
   // The history
