@@ -187,6 +187,18 @@ TEST_CASE("a credential that the server repeats reaches no result or recording")
   CHECK(contains(all, std::string(dummy_key.size(), '*')));
 }
 
+TEST_CASE("a secret header of several words is masked whole") {
+  const std::string cookies = "session=" + std::string(12, 'z') + "; lang=en";
+  sim::server server{
+      sim::always(with_fault({.kind = status, .status = 400, .message = "Bad: " + cookies}))};
+  auto chosen = settings_for(server);
+  chosen.headers = {{"Cookie", cookies}};
+
+  const auto reply = client{chosen}.generate(question);
+
+  CHECK(reply.error.value().message == "Bad: " + std::string(cookies.size(), '*'));
+}
+
 TEST_CASE("a recording leaves out the tries that were given up and replays to the same reply") {
   sim::server server{sim::in_order({with_fault({status}), with_fault({reset, sim::after_text(22)}),
                                     with_fault({cut, sim::after_events(0)}), review_reply})};

@@ -12,8 +12,11 @@ using namespace std::chrono_literals;
 
 credentials::credentials(std::vector<http2::header> all) : headers(std::move(all)) {
   for (const auto& each : headers) {
+    if (!each.secret) continue;
     // An error repeats the token without the scheme before it, such as `Bearer`.
-    if (each.secret) secrets.add(std::string_view{each.value}.substr(each.value.find(' ') + 1));
+    secrets.add(std::string_view{each.value}.substr(each.value.find(' ') + 1));
+    // In other headers the first word may be the secret, as in a list of cookies.
+    if (!each.name.ends_with("authorization")) secrets.add(each.value);
   }
 }
 
