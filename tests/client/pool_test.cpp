@@ -1,5 +1,7 @@
 // Connections: how many, how they are trusted, and what happens when they go.
 
+#include <support/programs.hpp>
+
 #include "fixture.hpp"
 
 using namespace runnel;
@@ -131,6 +133,45 @@ TEST_CASE("a retry after silence avoids the connection that went silent") {
 
   CHECK_ENDED(gemini.generate(question), complete, none);
   CHECK(server.requests().back().connection > 0);
+}
+
+TEST_CASE(
+    "a silent connection is also left when its requests end by another deadline or a cancel") {
+  sim::server server{sim::in_order({with_fault({freeze}), review_reply})};
+  client gemini{settings_for(server)};
+  const bool cancels = GENERATE(false, true);
+  const auto limits = cancels ? deadlines{.idle = 200ms} : deadlines{.reply = 200ms};
+
+  CHECK(eventually([&] {
+    auto asked = launch(gemini, question, ignore_events, {.deadlines = limits});
+    if (cancels && asked.result.wait_for(200ms) != std::future_status::ready) asked.handle.cancel();
+    return asked.result.get().outcome == outcome::complete;
+  }));
+  CHECK(server.requests().back().connection > 0);
+}
+
+TEST_CASE("requests that keep coming during an outage still end by the connect deadline") {
+  const reserved_port port;
+  std::optional<sim::server> server{
+      std::in_place, sim::always(review_reply),
+      sim::server_options{.port = static_cast<std::uint16_t>(std::stoi(port.number())),
+                          .max_streams = 1}};
+  auto chosen = settings_for(*server);
+  chosen.deadlines = {.connect = 1500ms, .first_event = 20s};
+  chosen.retry.retries = 0;
+  client gemini{chosen};
+  REQUIRE(eventually([&] { return gemini.generate(question).value().has_value(); }));
+  server.reset();
+  port.listen_in_silence();
+  REQUIRE(eventually([&] { return gemini.counters().connections_open == 0; }));
+
+  // So far apart that the pool could dial again for each while the other's dial is under way.
+  auto first = launch(gemini);
+  std::this_thread::sleep_for(1250ms);
+  auto second = launch(gemini);
+
+  CHECK_ENDED(first.result.get(), error, connect_deadline);
+  CHECK_ENDED(second.result.get(), error, connect_deadline);
 }
 
 TEST_CASE("every address is tried") {

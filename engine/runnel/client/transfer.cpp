@@ -53,6 +53,11 @@ std::string overdue(std::string_view what, std::string_view name, std::chrono::m
   return fmt::format("{} within the {} deadline of {} ms", what, name, limit.count());
 }
 
+/// Shorter than any deadline, yet so long that cancellations cannot set off a flood of pings.
+std::chrono::milliseconds suspicious_silence(const deadlines& limits) {
+  return std::min({10'000ms, limits.first_event / 2, limits.idle / 2, limits.reply / 2});
+}
+
 std::string_view advice_for(const breakage& why) {
   if (why.cause == cause::overloaded) return "Send fewer at once.";
   if (why.cause != cause::connection_failed) return "Ask again, or allow more time.";
@@ -245,7 +250,11 @@ void transfer::fail_try(breakage why) {
 }
 
 void transfer::hang_up() {
-  if (leader_ && leader_->stream.placed_at()) call_->note_connected(*leader_->stream.placed_at());
+  if (leader_ && leader_->stream.placed_at()) {
+    call_->note_connected(*leader_->stream.placed_at());
+    // Whatever made us give up, later requests should avoid a connection that died without a word.
+    leader_->stream.doubt_connection(suspicious_silence(call_->deadlines()));
+  }
   phase_ = phase::resting;
   leader_.reset();
   rival_.reset();
@@ -271,7 +280,10 @@ void transfer::shut_down() {
   let_go();
 }
 
-void transfer::let_go() { outlet().keep(call_); }
+void transfer::let_go() {
+  hang_up();
+  outlet().keep(call_);
+}
 
 // With less than this unread the server has room to send, so silence is its own doing.
 bool transfer::reader_is_behind() const { return uncredited_ >= call_->credit_step(); }
@@ -337,9 +349,7 @@ void transfer::on_phase_deadline() {
                    overdue("no connection had room", "first-event", limits.first_event)));
   }
 
-  // The next try should not go to a connection that has died without a word.
   const bool began = phase_ == phase::receiving;
-  leader_->stream.doubt_connection((began ? limits.idle : limits.first_event) / 2);
   fail_try(
       {.cause = began ? cause::idle_deadline : cause::first_event_deadline,
        .message = began ? overdue("the server sent nothing more", "idle", limits.idle)

@@ -65,6 +65,9 @@ void pool::on_closed(connection& which, const mishap& why) {
 }
 
 void pool::on_dial_failed(const mishap& why) {
+  // Back to one dial at a time. If they kept overlapping, none would be the last to fail.
+  if (!has_usable_connection()) stream_limit_.reset();
+
   // Streams can wait for the connections that there are, and more are tried again in a while.
   if (has_usable_connection() || !dialling_.empty()) {
     if (std::exchange(paused_, true)) return;
