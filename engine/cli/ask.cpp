@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 #include <cerrno>
 #include <cstring>
@@ -42,6 +44,20 @@ void require_replaceable(const std::string& file) {
       (access(file.c_str(), W_OK) != 0 && errno != ENOENT)) {
     throw usage_error{fmt::format("cannot write {}: {}", file, std::strerror(errno))};
   }
+}
+
+/// Saves `turns`, unless another run has changed the file since `loaded` was read from it.
+expected<void> replace_history(const std::string& file, const history& loaded,
+                               const history& turns) {
+  // The file is replaced by a rename, so the lock is on its directory. Closing releases it.
+  const int directory = open(resolved(file).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  flock(directory, LOCK_EX);
+  auto saved = load_history(file).and_then([&](const history& stored) -> expected<void> {
+    if (stored.to_json() == loaded.to_json()) return save_history(file, turns);
+    return fail(file + " changed during this reply, which was not added to it. Ask again.");
+  });
+  close(directory);
+  return saved;
 }
 
 class ask final : public subcommand {
@@ -101,8 +117,8 @@ class ask final : public subcommand {
     // Whoever has seen the result can rely on the history. A file that fails loses no reply.
     if (!history_file_.empty() &&
         (reply.outcome == outcome::complete || reply.outcome == outcome::requires_action)) {
-      const auto saved = remember(asked, reply).and_then([this](const history& turns) {
-        return save_history(history_file_, turns);
+      const auto saved = remember(asked, reply).and_then([&](const history& turns) {
+        return replace_history(history_file_, asked.history, turns);
       });
       if (!saved) file_failure_ = saved.error().message;
     }

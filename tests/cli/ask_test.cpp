@@ -137,6 +137,20 @@ TEST_CASE("a recording never overwrites the history") {
   CHECK(files.read("history") == "[]");
 }
 
+TEST_CASE("a turn that another run saved meanwhile is not overwritten") {
+  const cli::scratch files;
+  const std::string theirs = R"([{"role":"user","parts":[{"text":"First"}]}])";
+  const sim::server server{[&](const sim::request&) {
+    std::ignore = files.write("history", theirs);
+    return healthy;
+  }};
+  const auto ended = ask(server, {"Hi", "--history", files.path("history")});
+  CHECK(ended.status == 2);
+  CHECK(ended.result()["outcome"].as_string() == "complete");
+  CHECK_CONTAINS(ended.err, "changed during this reply");
+  CHECK(files.read("history") == theirs);
+}
+
 TEST_CASE("only a good turn changes the history and calls are answered from a file") {
   const std::string api = GENERATE("generate", "interactions");
   const cli::scratch files;

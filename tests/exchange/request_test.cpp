@@ -92,6 +92,7 @@ TEST_CASE("what Gemini mishandles is refused also when it comes through extra fi
       row{R"("responseSchema":{},"response_json_schema":{})", "prose"},
       row{R"("response_schema":{},"responseMimeType":null)", "ignores responseSchema"},
       row{R"("responseMimeType":"text/csv")", "text/csv"},
+      row{R"("responseFormat":[{}])", "is an object"},
       row{R"("response_format":{"text":{"mime_type":"application/json"}})", "APPLICATION_JSON"},
       row{R"("responseFormat":{},"responseSchema":{})", "send one"},
       row{R"("thinkingConfig":{"thinkingLevel":"LOW","thinking_budget":5})", "not both"},

@@ -25,9 +25,10 @@ const std::string code_part = R"({"executableCode": {"code": "1+1"}})";
 }  // namespace
 
 TEST_CASE("a fenced document streams as the document") {
-  const std::string text = GENERATE(
-      "```json\n[1]\n```", "Here it is:\n\n```JSON\r\n[1]\r\n```\r\nEnjoy {this}.", "```\n[1]",
-      "```json[1]```", "Run\n```sh\nls\n```\nto get\n```json\n[1]\n```\n```\nls\n```\n{sic}");
+  const std::string text =
+      GENERATE("```json\n[1]\n```", "Here it is:\n\n```JSON\r\n[1]\r\n```\r\nEnjoy {this}.",
+               "```\n[1]", "```json[1]```", "``` json\n[1]\n```",
+               "Run\n```sh\nls\n```\nto get\n```json\n[1]\n```\n```\nls\n```\n{sic}");
   const observed seen = read_text(text);
 
   CAPTURE(text);

@@ -63,6 +63,9 @@ expected<void> check_generate(const tree& config) {
     return fail(
         fmt::format("Gemini rejects the responseMimeType {}", config["responseMimeType"].dump()));
   }
+  if (has("responseFormat") && !config["responseFormat"].is(json::type::object)) {
+    return fail(R"(responseFormat is an object, such as {"text":{"mimeType":"APPLICATION_JSON"}})");
+  }
   if (const tree* written = config["responseFormat"]["text"].find("mimeType");
       written != nullptr && !is_any_of(written->as_string(), {"APPLICATION_JSON", "TEXT_PLAIN"})) {
     return fail(

@@ -32,7 +32,8 @@ std::optional<std::size_t> fence_finder::find(std::string_view text) {
       in_name_ = true;
       name_begin_ = position_;
     }
-    if (is_name_character(c)) continue;
+    if (c == ' ' && position_ == name_begin_) ++name_begin_;  // Blanks may precede the name.
+    if (position_ < name_begin_ || is_name_character(c)) continue;
     in_name_ = false;
     const std::string_view name = text.substr(name_begin_, position_ - name_begin_);
     if (name.empty() || spells(name, language_) || spells(name, alias_)) return position_;
