@@ -1,8 +1,15 @@
 #include <runnel/pipeline/mailbox.hpp>
 
+#include <tuple>
 #include <utility>
 
 namespace runnel::pipeline {
+namespace {
+
+// A burst fills a batch to the stream's window. Every stream would keep two of those for good.
+constexpr std::size_t largest_kept = std::size_t{16} << 10;
+
+}  // namespace
 
 void mailbox::put(receiver& to, std::string_view bytes) {
   const std::lock_guard lock{mutex_};
@@ -28,6 +35,8 @@ void mailbox::flush() {
 
 bool mailbox::deliver_next(std::size_t most) {
   if (reading_.deliver_next(most)) return true;
+  // Assigning an empty batch would leave its string the old buffer.
+  if (reading_.capacity() > largest_kept) std::ignore = std::exchange(reading_, {});
   {
     const std::lock_guard lock{mutex_};
     if (incoming_.empty()) return false;
