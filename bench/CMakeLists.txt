@@ -21,4 +21,11 @@ target_include_directories(core_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(core_bench PRIVATE
   runnel::markup runnel::sim runnel::tools bench_peers benchmark::benchmark fmt::fmt)
 
+if(TARGET runnel)
+  target_sources(core_bench PRIVATE command_bench.cpp)
+  set_source_files_properties(command_bench.cpp PROPERTIES
+    COMPILE_DEFINITIONS RUNNEL_COMMAND="$<TARGET_FILE:runnel>")
+  add_dependencies(core_bench runnel)
+endif()
+
 add_subdirectory(client)

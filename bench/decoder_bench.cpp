@@ -43,6 +43,31 @@ replies three_event_replies() {
   return made;
 }
 
+/// As a client works: it makes a decoder for each reply, so no buffer is warm.
+void compare_new_decoders(const std::string& name, const std::function<replies()>& make) {
+  compare(
+      "decoder: " + name + ", a new decoder each", "event",
+      [=] {
+        return over(make(), [records = make_schema(shape::records)](const body& response) {
+          runnel::decoder decoder{{.schema = records}};
+          tallying_handler handler;
+          return decode(decoder, response, handler) ? handler.seen : tally{};
+        });
+      },
+      "peer stack",
+      [=] {
+        return over(make(),
+                    [](const body& response) { return peer_stack{}.decode(response.reads()); });
+      });
+}
+
+/// As a model's pace delivers them.
+replies one_event_a_read() {
+  replies made = one_reply(shape::records);
+  made.bodies.front().read_event_by_event();
+  return made;
+}
+
 const bool registered = [] {
   const auto shapes = {shape::records, shape::pretty_records, shape::prose, shape::numbers};
   for (const std::size_t piece : {96, 16, 1024}) {
@@ -61,6 +86,9 @@ const bool registered = [] {
   in("Interactions", shape::prose, {.api = runnel::api::interactions});
   against_peers("records, changing envelopes", shape::records, changing_envelopes);
   against_peers("three-event replies", shape::records, three_event_replies);
+  against_peers("records, one event a read", shape::records, one_event_a_read);
+  compare_new_decoders("records", [] { return one_reply(shape::records); });
+  compare_new_decoders("three-event replies", three_event_replies);
   return true;
 }();
 

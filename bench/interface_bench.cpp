@@ -63,6 +63,13 @@ subject build_request(std::size_t turns) {
   return {1, [=] { return runnel::to_wire(*asked).value().body->size() > 2048 * turns; }};
 }
 
+subject write_envelopes(std::size_t bytes) {
+  const std::string document = make_document(shape::records, bytes);
+  const std::size_t events = runnel::sim::write_events({.text = document}).size();
+  return {events,
+          [=] { return runnel::sim::write_body({.text = document}).size() > document.size(); }};
+}
+
 const bool registered = [] {
   beside_a_handler("two subscriptions", subscribe);
   beside_a_handler("snapshot", keep_snapshot);
@@ -71,12 +78,10 @@ const bool registered = [] {
     measure(fmt::format("interface: request with a schema and {} turns of 2 KB", turns), "request",
             [=] { return build_request(turns); });
   }
-  measure("interface: the simulator's envelopes, 1 MB", "event", [] {
-    const std::string document = make_document(shape::records, megabyte);
-    return subject{document.size() / 96, [=] {
-                     return runnel::sim::write_body({.text = document}).size() > document.size();
-                   }};
-  });
+  measure("interface: the simulator's envelopes, 2 KB", "event",
+          [] { return write_envelopes(megabyte / 512); });
+  measure("interface: the simulator's envelopes, 1 MB", "event",
+          [] { return write_envelopes(megabyte); });
   return true;
 }();
 

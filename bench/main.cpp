@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "client/gauges.hpp"
 #include "table.hpp"
 #include "workload.hpp"
 
@@ -27,15 +28,24 @@ std::vector<row>& rows() {
   return all;
 }
 
+void time_side(const subject& side, benchmark::State& state) {
+  bool is_right = side.run();  // Warms it up.
+  const double before = cpu_microseconds(RUSAGE_CHILDREN);
+  for (auto _ : state) is_right &= side.run();
+  if (side.in_child_process) {
+    state.counters["child ns"] = 1000 * (cpu_microseconds(RUSAGE_CHILDREN) - before) /
+                                 static_cast<double>(state.iterations());
+  }
+  state.counters["units"] = static_cast<double>(side.units);
+  state.counters["wrong"] = is_right ? 0 : 1;
+}
+
 void add_side(const std::string& name, recipe make) {
   auto made = std::make_shared<std::optional<subject>>();
   benchmark::RegisterBenchmark(name.c_str(),
                                [made, make = std::move(make)](benchmark::State& state) {
                                  if (!*made) *made = make();
-                                 bool is_right = (*made)->run();  // Warms it up.
-                                 for (auto _ : state) is_right &= (*made)->run();
-                                 state.counters["units"] = static_cast<double>((*made)->units);
-                                 state.counters["wrong"] = is_right ? 0 : 1;
+                                 time_side(**made, state);
                                });
 }
 
@@ -51,7 +61,9 @@ class table_reporter final : public benchmark::BenchmarkReporter {
     for (const Run& run : runs) {
       if (run.run_type != Run::RT_Iteration) continue;
       const std::string& name = run.run_name.function_name;
-      times_[name].push_back(run.GetAdjustedCPUTime() / run.counters.at("units"));
+      const double time = run.counters.contains("child ns") ? run.counters.at("child ns").value
+                                                            : run.GetAdjustedCPUTime();
+      times_[name].push_back(time / run.counters.at("units"));
       if (run.counters.at("wrong") == 0) continue;
       fmt::print(stderr, "{}: the output is wrong\n", name);
       all_right_ = false;

@@ -214,6 +214,7 @@ const bool registered = [] {
   compare_sizes("a union of four records", "piece", unions);
   compare_sizes("uniqueItems", "piece", unique_items);
   compare_sizes("typed binding", "96 bytes", binding);
+  measure("schema: typed binding, 2 KB", "96 bytes", [] { return binding(megabyte / 512); });
   compare_sizes("XML", "piece", xml);
   compare_sizes("YAML", "piece", yaml);
   compare_sizes("compiling and lowering", "property", compiling);

@@ -10,6 +10,7 @@ namespace bench {
 struct subject {
   std::size_t units;
   std::function<bool()> run;
+  bool in_child_process = false;  ///< Only the processes that `run` waits for are then timed.
 };
 
 /// Called when the row is first needed, so that a filtered run builds only its own inputs.

@@ -159,15 +159,24 @@ std::vector<std::string> make_events(const std::string& document, std::size_t me
   return runnel::sim::write_events({.text = document}, std::move(options));
 }
 
-body::body(const std::vector<std::string>& events) : events_(events.size()) {
+body::body(const std::vector<std::string>& events) {
   constexpr std::size_t read_size = 16 * 1024;
   constexpr std::size_t peers_padding = 64;
-  for (const std::string& event : events) bytes_.insert(bytes_.end(), event.begin(), event.end());
+  for (const std::string& event : events) {
+    bytes_.insert(bytes_.end(), event.begin(), event.end());
+    event_sizes_.push_back(event.size());
+  }
   const std::size_t size = bytes_.size();
   bytes_.resize(size + peers_padding);
   for (std::size_t at = 0; at < size; at += read_size) {
     reads_.emplace_back(bytes_.data() + at, std::min(read_size, size - at));
   }
+}
+
+void body::read_event_by_event() {
+  reads_.clear();
+  const char* at = bytes_.data();
+  for (const std::size_t size : event_sizes_) at += reads_.emplace_back(at, size).size();
 }
 
 }  // namespace bench

@@ -38,13 +38,16 @@ class body {
  public:
   explicit body(const std::vector<std::string>& events);
 
+  /// Makes each event a read of its own.
+  void read_event_by_event();
+
   [[nodiscard]] const std::vector<std::string_view>& reads() const { return reads_; }
-  [[nodiscard]] std::size_t events() const { return events_; }
+  [[nodiscard]] std::size_t events() const { return event_sizes_.size(); }
 
  private:
   std::vector<char> bytes_;
   std::vector<std::string_view> reads_;
-  std::size_t events_;
+  std::vector<std::size_t> event_sizes_;
 };
 
 /// runnel's side of a tally.

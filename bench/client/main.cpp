@@ -1,7 +1,7 @@
 // Measures the client against its peers over loopback, and prints Markdown tables. The simulator
 // runs here and each client in a process of its own, so a client's CPU time is its own alone.
 //
-//   client_bench [paced|lone|burst|sdk|scale|handover]...
+//   client_bench [paced|lone|burst|short|sdk|scale|handover]...
 
 #include <fmt/core.h>
 
@@ -73,6 +73,7 @@ class arena {
   void h2load() {
     std::ofstream{folder_ / "body"} << R"({"contents":[{"role":"user","parts":[{"text":"go"}]}]})";
     const double before = cpu_microseconds(RUSAGE_CHILDREN);
+    const double served_before = cpu_microseconds();
     const auto said = output_of(fmt::format(
         "h2load -n {} -c {} -m 100 -d '{}' -H 'content-type: application/json' -H 'x-goog-api-key: "
         "dummy' '{}/v1beta/models/gemini-3.5-flash-lite:streamGenerateContent?alt=sse'",
@@ -82,16 +83,18 @@ class arena {
             said);
     print("h2load, which discards the body",
           {(cpu_microseconds(RUSAGE_CHILDREN) - before) / events()});
+    print("the simulator, serving h2load", {(cpu_microseconds() - served_before) / events()});
   }
 
   /// Its CPU time includes start-up, as h2load's does.
   figures ours(const std::string& style, std::size_t workers = 1, std::size_t work = 0) {
     const double before = cpu_microseconds(RUSAGE_CHILDREN);
-    auto measured = read(fmt::format(
-        "'{}' read {} {} '{}' {} {} {} {}", std::filesystem::canonical("/proc/self/exe").string(),
-        style, gateway_ ? "https://" + secure_port_.host_port() : server_.url(),
-        gateway_ ? (folder_ / "cert").string() : server_.ca_file(), load_.requests, load_.streams,
-        workers, work));
+    auto measured =
+        read(fmt::format("'{}' read {} {} '{}' {} {} {} {} {}",
+                         std::filesystem::canonical("/proc/self/exe").string(), style,
+                         gateway_ ? "https://" + secure_port_.host_port() : server_.url(),
+                         gateway_ ? (folder_ / "cert").string() : server_.ca_file(), load_.requests,
+                         load_.streams, workers, work, load_.pace.count() > 0));
     measured.cpu = (cpu_microseconds(RUSAGE_CHILDREN) - before) / events();
     print(style == "bare"
               ? "bare nghttp2 reader"
@@ -181,6 +184,10 @@ void print_tables(const std::set<std::string>& chosen) {
     arena run{"100 streams, events back to back", burst};
     against_h2load(run);
   }
+  if (wants("short")) {
+    arena run{"100 streams of three-event replies, back to back", {100, 10'000, 3, {}}};
+    against_h2load(run);
+  }
   if (wants("sdk")) {
     for (const auto& [title, load] : {std::pair{"100 paced streams, through nghttpx", paced},
                                       std::pair{"Back to back, through nghttpx", burst}}) {
@@ -206,9 +213,10 @@ void print_tables(const std::set<std::string>& chosen) {
 
 int main(int count, char** words) try {
   const std::vector<std::string> given(words + 1, words + count);
-  if (given.size() == 8 && given[0] == "read") {
+  if (given.size() == 9 && given[0] == "read") {
     bench::read_replies({given[1], given[2], given[3], std::stoul(given[4]), std::stoul(given[5]),
-                         std::stoul(given[6]), std::chrono::microseconds{std::stoi(given[7])}});
+                         std::stoul(given[6]), std::chrono::microseconds{std::stoi(given[7])},
+                         given[8] == "true"});
   } else {
     bench::print_tables({given.begin(), given.end()});
   }

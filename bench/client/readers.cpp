@@ -36,17 +36,20 @@ struct reader {
         !next.string().starts_with('@')) {
       return;
     }
-    ages.push_back(age_of(next.string().substr(1)));
+    ++stamps;
+    if (keeps_ages) ages.push_back(age_of(next.string().substr(1)));
     spin_for(work);
   }
 
   void finish(const runnel::result& ended) {
-    if (ended.outcome != runnel::outcome::complete) ages.clear();
+    if (ended.outcome != runnel::outcome::complete) stamps = 0;
     --left;
   }
 
   std::size_t left;
   std::chrono::microseconds work;
+  bool keeps_ages;
+  std::size_t stamps = 0;
   durations ages{};
 };
 
@@ -99,14 +102,15 @@ void read_bare(const runnel::settings& chosen, std::vector<reader>& all) {
     void on_data(std::string_view bytes) override {
       for (auto at = bytes.find('@'); at != bytes.npos; at = bytes.find('@', at + 1)) {
         const bool is_whole = bytes.find('"', at) != bytes.npos;
-        ages->push_back(is_whole ? age_of(bytes.substr(at + 1)) : std::chrono::nanoseconds{});
+        ++into->stamps;
+        into->ages.push_back(is_whole ? age_of(bytes.substr(at + 1)) : std::chrono::nanoseconds{});
       }
     }
     void on_end() override {}
     void on_mishap(const http2::mishap&) override {}
-    durations* ages = nullptr;
+    reader* into = nullptr;
   } finder;
-  finder.ages = &all.front().ages;
+  finder.into = &all.front();
 
   const auto to = runnel::detail::destination::of(chosen).value();
   const auto wire = runnel::to_wire(question()).value();
@@ -172,16 +176,22 @@ void read_replies(const job& wanted) {
                                 .base_url = wanted.url,
                                 .ca_file = wanted.ca_file,
                                 .workers = wanted.workers};
-  std::vector all(wanted.streams, reader{wanted.requests / wanted.streams, wanted.handler_work});
-  for (auto& each : all) each.ages.reserve(each.left * 1000);  // Untouched pages cost nothing.
+  std::vector all(wanted.streams, reader{wanted.requests / wanted.streams, wanted.handler_work,
+                                         wanted.keeps_latencies});
+  // Untouched pages cost nothing.
+  for (auto& each : all) each.ages.reserve(each.keeps_ages ? each.left * 1000 : 0);
   const double before = cpu_microseconds();
   wanted.style == "bare" ? read_bare(chosen, all) : read_with_runnel(wanted, chosen, all);
   const double cpu = cpu_microseconds() - before;
   const double peak = memory_kib("VmHWM:");
 
   durations ages;
-  for (const auto& each : all) ages.insert(ages.end(), each.ages.begin(), each.ages.end());
-  fmt::print("{} {} {} {}\n", ages.size(), cpu, p99_microseconds(ages), peak);
+  std::size_t stamps = 0;
+  for (const auto& each : all) {
+    ages.insert(ages.end(), each.ages.begin(), each.ages.end());
+    stamps += each.stamps;
+  }
+  fmt::print("{} {} {} {}\n", stamps, cpu, p99_microseconds(ages), peak);
 }
 
 }  // namespace bench

@@ -17,6 +17,7 @@ struct job {
   std::size_t streams;
   std::size_t workers;
   std::chrono::microseconds handler_work;  ///< For each record.
+  bool keeps_latencies;  ///< They take megabytes in a long run, which would count as the client's.
 };
 
 /// Prints the stamps seen, CPU in microseconds, p99 latency in microseconds, and peak KiB.
