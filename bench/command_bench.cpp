@@ -39,7 +39,7 @@ bool succeeds(command words, const std::filesystem::path& output) {
 
 /// Times a command whose output must satisfy `is_right`. `kept` is what it needs while it runs.
 template <class Check>
-subject running(const command& words, std::size_t units, Check is_right,
+subject running(const command& words, std::size_t units, const Check& is_right,
                 std::shared_ptr<void> kept = {}) {
   return {.units = units,
           .run =

@@ -74,7 +74,7 @@ class table_reporter final : public benchmark::BenchmarkReporter {
     fmt::print("| Row | ns per | runnel | Against | ns | Ratio |\n|---|---|--:|---|--:|--:|\n");
     for (const auto& [name, unit, baseline] : rows()) {
       const auto ours = median(name);
-      const auto theirs = median(name + " / " + baseline);
+      const auto theirs = median(fmt::format("{} / {}", name, baseline));
       if (!ours) continue;
       fmt::print("| {} | {} | {:.4g} | {} |\n", name, unit, *ours,
                  theirs ? fmt::format("{} | {:.4g} | {:.2f}x", baseline, *theirs, *theirs / *ours)

@@ -41,7 +41,7 @@ inline bool decode(runnel::decoder& decoder, const body& response, runnel::event
 
 /// Times `decode_one(body) -> tally` over all the replies, for each SSE event.
 template <class Decode>
-subject over(replies made, Decode decode_one) {
+subject over(replies made, const Decode& decode_one) {
   auto input = std::make_shared<replies>(std::move(made));
   return {input->events, [input, decode_one] {
             bool is_right = true;
