@@ -66,7 +66,7 @@ class peer_stack::state {
   void split(std::span<const std::string_view> reads, OnData on_data) {
     for (std::string_view rest : reads) {
       while (const void* const found = std::memchr(rest.data(), '\n', rest.size())) {
-        std::string_view line{rest.data(), static_cast<const char*>(found)};
+        std::string_view line = rest.substr(0, static_cast<const char*>(found) - rest.data());
         rest.remove_prefix(line.size() + 1);
         if (!straddler_.empty()) {
           straddler_.reserve(straddler_.size() + line.size() + simdjson::SIMDJSON_PADDING);

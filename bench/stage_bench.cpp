@@ -46,7 +46,7 @@ struct counting_handler : json::default_handler {
 
 /// Times `assemble(pieces) -> tally`, for each piece.
 template <class Assemble>
-subject in_pieces(std::string document, Assemble assemble) {
+subject in_pieces(std::string document, const Assemble& assemble) {
   const auto input = std::make_shared<cut_document>(std::move(document));
   return {input->pieces.size(),
           [=] { return assemble(input->pieces).agrees_with(input->expected); }};
@@ -80,7 +80,7 @@ subject through_parser(std::string document, std::optional<runnel::schema> shape
 
 /// Times `count(reads)`, which must come to `expected(body)`, for each SSE event.
 template <class Count>
-subject over_records(bool counts_text, Count count) {
+subject over_records(bool counts_text, const Count& count) {
   const std::string document = make_document(shape::records, megabyte);
   const auto input = std::make_shared<body>(make_events(document, 96));
   const std::size_t expected = counts_text ? document.size() : input->events();

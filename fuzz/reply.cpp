@@ -102,7 +102,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   if (fault == 5) {
     std::string damaged = body;
-    damaged[place % body.size()] ^= static_cast<char>(1 + input.choose(255));
+    char& victim = damaged[place % body.size()];
+    victim = static_cast<char>(victim + 1 + input.choose(255));
     fuzz::require_sound(support::decode(damaged, {}, chunk).result);
   }
   if (fault >= 6) {

@@ -62,10 +62,12 @@ TEST_CASE("a repeated key is found in an object of any size and only within one 
   const int count = GENERATE(1, 23, 24, 25, 3000);
   const std::string open = object_with_keys(count);
 
-  CHECK(parse(open + R"("in":)" + open + R"("z":0},"z":0})", 50).result.value());
+  const std::string after_inner = open + R"("in":)" + open + R"("z":0},")";
+
+  CHECK(parse(after_inner + R"(z":0})", 50).result.value());
   for (const int repeated : {0, count / 2, count - 1}) {
     const std::string key = "k" + std::to_string(repeated);
-    const auto seen = parse(open + R"("in":)" + open + R"("z":0},")" + key + "\":0}", 50);
+    const auto seen = parse((after_inner + key).append("\":0}"), 50);
     REQUIRE(seen.result.fault);
     CHECK(seen.result.fault->what == kind::repeated_key);
     CHECK(seen.result.fault->path == '/' + key);

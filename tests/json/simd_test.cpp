@@ -130,7 +130,7 @@ TEST_CASE("the valid prefix of a text ends before its first bad byte") {
   for (int i = 0; i < 40; ++i) {
     text += std::array{"a", "é", "漢", "😀"}[i * 7 % 4];
     CHECK(json::utf8_prefix(text) == text.size());
-    CHECK(json::utf8_prefix(text + "\xE6\xBC" + text) == text.size());
+    CHECK(json::utf8_prefix((text + "\xE6\xBC").append(text)) == text.size());
     CHECK(json::utf8_prefix(text + "\x80\x80\x80\x80\x80") == text.size());
   }
 }

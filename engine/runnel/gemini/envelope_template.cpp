@@ -15,10 +15,11 @@ void envelope_template::learn(std::string_view wire, const envelope_layout& layo
   // While envelopes keep changing, try only now and then.
   constexpr unsigned patience = 4;
   constexpr unsigned retry_interval = 32;
-  if (++misses_ > patience && misses_ % retry_interval != 0) return;
+  ++misses_;
+  if (misses_ > patience && misses_ % retry_interval != 0) return;
 
-  const std::string_view prefix{wire.data(), layout.text.data()};
-  const std::string_view suffix{layout.text.data() + layout.text.size(), wire.data() + wire.size()};
+  const std::string_view prefix = wire.substr(0, layout.text.data() - wire.data());
+  const std::string_view suffix = wire.substr(prefix.size() + layout.text.size());
   lowest_.assign(prefix).append(suffix);
   spread_.assign(lowest_.size(), 0);
   holes_.clear();
@@ -37,13 +38,14 @@ void envelope_template::learn(std::string_view wire, const envelope_layout& layo
 
 std::size_t envelope_template::match(std::string_view input, transcript& into) {
   if (prefix_size_ == 0 || input.size() < lowest_.size()) return 0;
-  if (!json::simd::within(input.data(), lowest_.data(), spread_.data(), prefix_size_)) return 0;
+  const char* const begin = input.data();
+  if (!json::simd::within(begin, lowest_.data(), spread_.data(), prefix_size_)) return 0;
 
-  const char* const end = input.data() + input.size();
+  const char* const end = begin + input.size();
   const std::size_t suffix_size = lowest_.size() - prefix_size_;
   const std::size_t size_before = into.text.size();
   json::unescaper unescaper = into.unescaper;
-  const char* const suffix = unescaper.append(input.data() + prefix_size_, end, into.text);
+  const char* const suffix = unescaper.append(begin + prefix_size_, end, into.text);
   if (suffix == nullptr || static_cast<std::size_t>(end - suffix) < suffix_size ||
       !json::simd::within(suffix, &lowest_[prefix_size_], &spread_[prefix_size_], suffix_size)) {
     into.text.resize(size_before);
@@ -52,7 +54,7 @@ std::size_t envelope_template::match(std::string_view input, transcript& into) {
   into.unescaper = unescaper;
   unsettled_suffix_ = suffix;
   misses_ = 0;
-  return suffix + suffix_size - input.data();
+  return suffix + suffix_size - begin;
 }
 
 void envelope_template::settle(usage& into) {

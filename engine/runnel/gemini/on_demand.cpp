@@ -45,7 +45,7 @@ message_walk::~message_walk() {
 std::string_view message_walk::text(od::value& value) const {
   const std::string_view token = value.raw_json_token();
   if (!token.starts_with('{') && !token.starts_with('[')) return json::trimmed(token);
-  const std::string_view rest{token.data(), end_};
+  const std::string_view rest{&token.front(), end_};
   return rest.substr(0, json::extent_scanner{}.scan(rest));
 }
 
@@ -58,7 +58,7 @@ void message_walk::count(od::value& value, std::int64_t usage::* field, usage& c
   for (; *end >= '0' && *end <= '9' && end - token.data() < max_digits; ++end) {
     tokens = 10 * tokens + (*end - '0');
   }
-  const std::string_view digits{token.data(), end};
+  const std::string_view digits = token.substr(0, end - token.data());
   if (digits.empty() || (digits.size() != token.size() && digits != json::trimmed(token))) {
     throw unreadable{"a token count is not a whole number"};
   }

@@ -61,14 +61,13 @@ struct transcript {
 /// Hears of a transcript's growth while a message is applied, in the order of the message's parts.
 class listener {
  public:
+  virtual ~listener() = default;
+
   virtual void on_answer() = 0;
   virtual void on_thought(std::string_view text) = 0;
   /// A call, or a built-in tool's part. Text before it was no part of the document.
   virtual void on_tool_part() = 0;
   virtual void on_arguments(const transcript::call& grown) = 0;
-
- protected:
-  ~listener() = default;
 };
 
 }  // namespace runnel::gemini

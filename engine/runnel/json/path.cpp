@@ -73,8 +73,8 @@ expected<path_pattern> path_pattern::parse(std::string_view pointer) {
     for (std::size_t at = 0; at < written.size(); ++at) {
       if (written[at] != '~') {
         key += written[at];
-      } else if (++at < written.size() && written[at] >= '0' && written[at] <= '2') {
-        key += "~/*"[written[at] - '0'];
+      } else if (at + 1 < written.size() && written[at + 1] >= '0' && written[at + 1] <= '2') {
+        key += "~/*"[written[++at] - '0'];
       } else {
         return refuse("write '~' as '~0'");
       }
