@@ -113,6 +113,7 @@ class interactions_reader final : public envelope_reader {
   void reset() override {
     begin_leg();
     steps_.clear();
+    stopped_ = 0;
     writing_.reset();
     thought_unescaper_ = {};
   }
@@ -182,7 +183,7 @@ class interactions_reader final : public envelope_reader {
       std::int64_t index = 0;
       for (tree& next : steps->items()) stop_step(steps_[start_step(index++, std::move(next))]);
     }
-    for (step& next : steps_) stop_step(next);
+    for (; stopped_ < steps_.size(); ++stopped_) stop_step(steps_[stopped_]);
     into_->finish_with(whole["status"].as_string());
     read_token(whole);
     const auto& errors = whole["errors"].items();
@@ -399,6 +400,7 @@ class interactions_reader final : public envelope_reader {
   std::vector<step> steps_;
   std::unordered_map<std::int64_t, std::size_t> by_index_;  ///< Indices start again in each leg.
   std::optional<text_place> writing_;
+  std::size_t stopped_ = 0;  ///< The steps that an interaction's end has closed.
   std::size_t last_call_ = 0;
   bool is_new_leg_ = false;
   json::unescaper thought_unescaper_;
