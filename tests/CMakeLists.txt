@@ -10,7 +10,8 @@ function(runnel_test name)
   # Optimising assertions costs far more time than it saves.
   target_compile_options(${name}_tests PRIVATE -O0)
   target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name}_tests PRIVATE Catch2::Catch2WithMain ${arg_LIBRARIES})
+  # Catch2 comes last, or its copies of inline functions, which no sanitizer sees, replace ours.
+  target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES} Catch2::Catch2WithMain)
   set(label single)
   if(arg_THREADED)
     set(label threaded)

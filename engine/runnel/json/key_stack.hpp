@@ -51,16 +51,21 @@ class key_stack {
     std::unique_ptr<std::string> bytes;
   };
 
-  /// Open addressing over `keys_[first, end)`. A slot holds a position plus one.
+  /// With the hash at hand, a probe seldom has to fetch a key.
+  struct slot {
+    std::uint32_t hash = 0;
+    std::uint32_t ordinal = 0;  ///< Of the key in its object, from 1; 0 if the slot is free.
+  };
+
+  /// Open addressing over `keys_[first, end)`.
   struct table {
     std::size_t first;
     std::size_t end;
-    std::vector<std::size_t> slots;
+    std::vector<slot> slots;
   };
 
   bool contains(const scope& object, std::string_view key);
   table& updated_table(const scope& object);
-  std::size_t& slot_for(table& index, std::string_view key) const;
   void release(const scope& object);
 
   std::vector<std::string_view> keys_;
@@ -69,6 +74,7 @@ class key_stack {
   std::vector<table> tables_;
   std::size_t copies_in_use_ = 0;
   std::size_t tables_in_use_ = 0;
+  std::vector<slot> outgrown_;
 };
 
 }  // namespace runnel::json
