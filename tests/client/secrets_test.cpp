@@ -187,6 +187,14 @@ TEST_CASE("a credential that the server repeats reaches no result or recording")
   CHECK(contains(all, std::string(dummy_key.size(), '*')));
 }
 
+TEST_CASE("a header that only sounds secret leaves the reply alone") {
+  sim::server server{sim::always({.answer = {.text = R"("order-123456")"}})};
+  auto chosen = settings_for(server);
+  chosen.headers = {{"Idempotency-Key", "order-123456"}, {"X-Author", "order-123456"}};
+
+  CHECK(client{chosen}.generate({.prompt = "?"}).text == R"("order-123456")");
+}
+
 TEST_CASE("a secret header of several words is masked whole") {
   const std::string cookies = "session=" + std::string(12, 'z') + "; lang=en";
   sim::server server{

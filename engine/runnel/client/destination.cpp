@@ -61,6 +61,8 @@ expected<http2::route> route_of(const settings& chosen) {
 }
 
 bool names_a_secret(std::string_view name) {
+  // These only sound secret, and masking a value that a reply may rightly hold would damage it.
+  if (name.ends_with("author") || name.ends_with("idempotency-key")) return false;
   return std::ranges::any_of(std::array{"auth", "key", "token", "secret", "cookie"},
                              [&](const char* word) { return name.find(word) != name.npos; });
 }
