@@ -110,7 +110,10 @@ class settings_writer {
     const bool needs_ordering = form == schema_form::openapi ||
                                 asked_.model.find("gemini-2.0") != std::string::npos ||
                                 asked_.model.find("gemini-1.") != std::string::npos;
-    return unwrap(tree::parse(unwrap(lower(original, form, needs_ordering), whose).json), whose);
+    std::string json = unwrap(lower(original, form, needs_ordering), whose).json;
+    // Only extra fields can reach into it.
+    return asked_.extra.empty() ? tree::verbatim(std::move(json))
+                                : unwrap(tree::parse(json), whose);
   }
 
   void write_sampling() {

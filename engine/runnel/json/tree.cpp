@@ -48,6 +48,7 @@ tree tree::number(const json::number& value) { return {type::number, std::string
 tree tree::string(std::string value) { return {type::string, std::move(value)}; }
 tree tree::array() { return {type::array, {}}; }
 tree tree::object() { return {type::object, {}}; }
+tree tree::verbatim(std::string json) { return {type::null, std::move(json)}; }
 
 expected<tree> tree::parse(std::string_view text) {
   text = without_byte_order_mark(text);
@@ -101,7 +102,7 @@ std::string tree::dump(int indent) const {
 void tree::write(std::string& out, int indent, int level) const {
   if (is(type::string)) return append_quoted(out, text_);
   if (!is(type::array) && !is(type::object)) {
-    out += is(type::null) ? std::string_view{"null"} : text_;
+    out += text_.empty() ? std::string_view{"null"} : text_;
     return;
   }
   const auto break_line = [&](int to_level) {

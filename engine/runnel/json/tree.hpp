@@ -25,6 +25,8 @@ class tree {
   [[nodiscard]] static tree string(std::string value);
   [[nodiscard]] static tree array();
   [[nodiscard]] static tree object();
+  /// Valid JSON that `dump` writes as it is. To all else it looks like null.
+  [[nodiscard]] static tree verbatim(std::string json);
 
   /// Reads strict JSON, as a file holds it: a UTF-8 byte order mark is skipped. A repeated key or
   /// nesting beyond 256 levels fails. The message names the cause (a comment, a trailing comma,

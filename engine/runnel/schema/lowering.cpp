@@ -215,7 +215,12 @@ void lowerer::reject(const tree& part, std::string_view why) {
 expected<lowered_schema> lower(const schema& original, schema_form form, bool property_ordering) {
   // The OpenAPI form's properties are a protobuf map, which keeps no order of its own.
   const bool is_openapi = form == schema_form::openapi;
-  return validation::lowerer{original.program(), is_openapi, property_ordering || is_openapi}.run();
+  const bool is_ordered = property_ordering || is_openapi;
+  validation::program::lowering& kept = original.program().lowerings.at(is_ordered + is_openapi);
+  std::call_once(kept.once, [&] {
+    kept.made = validation::lowerer{original.program(), is_openapi, is_ordered}.run();
+  });
+  return kept.made;
 }
 
 }  // namespace runnel

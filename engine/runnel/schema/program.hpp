@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <string_view>
 #include <vector>
 
 #include <runnel/json/decimal.hpp>
 #include <runnel/json/tree.hpp>
 #include <runnel/schema/calendar.hpp>
+#include <runnel/schema/lowering.hpp>
 #include <runnel/schema/pattern.hpp>
 #include <runnel/schema/rule.hpp>
 
@@ -172,6 +174,13 @@ struct program {
   std::deque<json::tree> unquoted{};  ///< Numbers that an OpenAPI `enum` has as strings.
   std::deque<shape> shapes{};
   rule anything{};
+
+  /// Made when a request first needs it, since every later one needs it too.
+  struct lowering {
+    std::once_flag once;
+    expected<lowered_schema> made;
+  };
+  mutable std::array<lowering, 3> lowerings{};  ///< JSON Schema, the same with ordering, OpenAPI.
 
   [[nodiscard]] const node& root() const { return nodes.front(); }
 };
