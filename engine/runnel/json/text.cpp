@@ -4,6 +4,8 @@
 #include <simdjson.h>
 
 #include <array>
+#include <cstdint>
+#include <cstring>
 
 #include <runnel/json/document.hpp>
 
@@ -18,6 +20,25 @@ constexpr auto may_need_escape = [] {
   table['"'] = table['\\'] = table[0x7F] = table[c1_lead] = true;
   return table;
 }();
+
+/// Whether eight bytes are all printable ASCII that stands for itself in a string.
+bool are_plain(const char* bytes) {
+  constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  // Each term sets the top bit of a byte that offends; a carry only ever starts at such a byte.
+  const std::uint64_t offences = word | (word + each_byte) | (word - each_byte * ' ') |
+                                 ((word ^ each_byte * '"') - each_byte) |
+                                 ((word ^ each_byte * '\\') - each_byte);
+  return (offences & each_byte * 0x80) == 0;
+}
+
+/// The first byte from `at` on that may need an escape, or else the end.
+std::size_t skip_plain(std::string_view text, std::size_t at) {
+  while (at + 8 <= text.size() && are_plain(&text[at])) at += 8;
+  while (at < text.size() && !may_need_escape[static_cast<unsigned char>(text[at])]) ++at;
+  return at;
+}
 
 void append_escape(std::string& out, unsigned char c) {
   switch (c) {
@@ -35,10 +56,8 @@ void append_escape(std::string& out, unsigned char c) {
 void append_quoted(std::string& out, std::string_view text) {
   out += '"';
   std::size_t copied = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
+  for (std::size_t at = 0; (at = skip_plain(text, at)) < text.size(); ++at) {
     const auto c = static_cast<unsigned char>(text[at]);
-    if (!may_need_escape[c]) [[likely]]
-      continue;
     if (c == c1_lead && (at + 1 == text.size() || (text[at + 1] & 0xE0) != 0x80)) continue;
     out.append(text, copied, at - copied);
     append_escape(out, c == c1_lead ? text[++at] : c);
