@@ -127,7 +127,7 @@ class json_document::emitter {
   }
 
   json_document& self_;
-  const event_sink sink_;
+  const event_sink& sink_;
 };
 
 json_document::json_document(const reader_options& options)
@@ -136,26 +136,31 @@ json_document::json_document(const reader_options& options)
   event_.call = options.call;
 }
 
-template <class Run>
-bool json_document::drive(const json::text_buffer& text, const event_sink& sink, Run run) {
+template <bool Validates>
+[[gnu::noinline]] bool json_document::feed(const json::text_buffer& text, const event_sink& sink) {
+  emitter<Validates> to{*this, sink};
+  return assembler_.feed(text, to) || note_halt(text);
+}
+
+bool json_document::read(const json::text_buffer& text, const event_sink& sink) {
   event_.source = &text;
-  if (validator_ ? run(emitter<true>{*this, sink}) : run(emitter<false>{*this, sink})) [[likely]] {
-    return true;
-  }
+  return validator_ ? feed<true>(text, sink) : feed<false>(text, sink);
+}
+
+bool json_document::finish(const json::text_buffer& text, const event_sink& sink) {
+  event_.source = &text;
+  const auto finish_with = [&](auto to) { return assembler_.finish(text, to) || note_halt(text); };
+  return validator_ ? finish_with(emitter<true>{*this, sink})
+                    : finish_with(emitter<false>{*this, sink});
+}
+
+bool json_document::note_halt(const json::text_buffer& text) {
   if (assembler_.error()) {
     fault_ = to_fault(*assembler_.error());
     fault_->message = assembler_.error_message(text);
   }
   if (fault_) fault_->path = assembler_.halted_at();
   return false;
-}
-
-bool json_document::read(const json::text_buffer& text, const event_sink& sink) {
-  return drive(text, sink, [&](auto to) { return assembler_.feed(text, to); });
-}
-
-bool json_document::finish(const json::text_buffer& text, const event_sink& sink) {
-  return drive(text, sink, [&](auto to) { return assembler_.finish(text, to); });
 }
 
 std::string_view json_document::value(const json::text_buffer& text) const {

@@ -30,8 +30,10 @@ class json_document final : public reader {
   template <bool Validates>
   class emitter;
 
-  template <class Run>
-  bool drive(const json::text_buffer& text, const event_sink& sink, Run run);
+  template <bool Validates>
+  bool feed(const json::text_buffer& text, const event_sink& sink);
+  /// Returns false.
+  [[gnu::cold]] bool note_halt(const json::text_buffer& text);
 
   json::assembler assembler_;
   std::optional<validation::validator> validator_;

@@ -71,7 +71,7 @@ class chunk_walk {
     });
   }
 
-  void read_part(od::value& whole) {
+  [[gnu::always_inline]] void read_part(od::value& whole) {
     generate_chunk::part& part = chunk_.parts.emplace_back();
     const char* const begin = whole.raw_json_token().data();
     walk_.members(whole.get_object(), [&](raw_string key, od::value& value) {

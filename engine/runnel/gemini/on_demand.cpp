@@ -42,17 +42,15 @@ message_walk::~message_walk() {
   if (thread_parser().capacity() > kept_capacity) thread_parser() = od::parser{};
 }
 
-std::string_view message_walk::text(od::value& value) const {
-  const std::string_view token = value.raw_json_token();
+std::string_view message_walk::text_from(std::string_view token) const {
   if (!token.starts_with('{') && !token.starts_with('[')) return json::trimmed(token);
   const std::string_view rest{&token.front(), end_};
   return rest.substr(0, json::extent_scanner{}.scan(rest));
 }
 
-void message_walk::count(od::value& value, std::int64_t usage::* field, usage& counts,
-                         envelope_layout& layout) {
+void message_walk::read_count(std::string_view token, std::int64_t usage::* field, usage& counts,
+                              envelope_layout& layout) {
   constexpr std::ptrdiff_t max_digits = 12;  // Far from overflow, however many are added up.
-  const std::string_view token = value.raw_json_token();
   const char* end = token.data();
   std::int64_t tokens = 0;
   for (; *end >= '0' && *end <= '9' && end - token.data() < max_digits; ++end) {
@@ -63,7 +61,9 @@ void message_walk::count(od::value& value, std::int64_t usage::* field, usage& c
     throw unreadable{"a token count is not a whole number"};
   }
   if (field != nullptr) counts.*field = tokens;
-  layout.counts.push_back({digits, field});
+  envelope_layout::count& noted = layout.counts.emplace_back();
+  noted.digits = digits;
+  noted.field = field;
 }
 
 json::tree parse_part(std::string_view text) {

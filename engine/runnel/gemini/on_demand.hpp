@@ -19,7 +19,7 @@ namespace od = simdjson::ondemand;
 /// surrogate pair, and one unescaper must serve both it and the template.
 struct raw_string {
   const char* content = nullptr;  ///< After the opening quote; null if the member was absent.
-  const char* limit = nullptr;    ///< The end of the message.
+  const char* limit = nullptr;    ///< The end of the padding after the message.
 
   explicit operator bool() const { return content != nullptr; }
 
@@ -65,27 +65,41 @@ class message_walk {
   template <class Visit>
   [[gnu::always_inline]] void members(od::object object, Visit visit) {
     for (od::field field : object) {
-      const raw_string key{field.key().raw(), end_};
+      const raw_string key = from(field.key());
       od::value& value = field.value();
       if (value.type() != od::json_type::null && !visit(key, value)) refuse_escapes(key);
     }
   }
 
   [[nodiscard]] raw_string string(od::value& value) const {
-    return {od::raw_json_string{value.get_raw_json_string()}.raw(), end_};
+    return from(value.get_raw_json_string());
   }
 
   /// The JSON text of a value, which may be malformed inside.
-  [[nodiscard]] std::string_view text(od::value& value) const;
+  [[nodiscard]] std::string_view text(od::value& value) const {
+    return text_from(value.raw_json_token());
+  }
 
   /// Where the next token starts.
   [[nodiscard]] const char* position() { return document_.current_location(); }
 
   /// Reads a token count into `counts.*field`, unless `field` is null, and notes its place.
   static void count(od::value& value, std::int64_t usage::* field, usage& counts,
-                    envelope_layout& layout);
+                    envelope_layout& layout) {
+    read_count(value.raw_json_token(), field, counts, layout);
+  }
 
  private:
+  // These take tokens, since a value whose address is taken is copied through memory, slowly.
+  [[nodiscard]] std::string_view text_from(std::string_view token) const;
+  static void read_count(std::string_view token, std::int64_t usage::* field, usage& counts,
+                         envelope_layout& layout);
+
+  /// simdjson has seen its closing quote, so whole blocks may be read up to there.
+  [[nodiscard]] raw_string from(od::raw_json_string found) const {
+    return {found.raw(), end_ + simdjson::SIMDJSON_PADDING};
+  }
+
   /// Keys are compared as written, so one with an escape could hide a member that matters.
   static void refuse_escapes(raw_string key) {
     for (const char* at = key.content; *at != '"'; ++at) {

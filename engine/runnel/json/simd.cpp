@@ -133,9 +133,15 @@ void classify(const char* text, size_t blocks, uint64_t* string_stops, uint64_t*
 }
 
 const char* find_line_end(const char* at, const char* end) {
+  const auto line_ends = [](const char* from) HWY_ATTR {
+    const auto text = load(from);
+    return hn::Or(is(text, '\r'), is(text, '\n'));
+  };
+  for (; static_cast<size_t>(end - at) >= 2 * lanes; at += 2 * lanes) {
+    if (!hn::AllFalse(bytes, hn::Or(line_ends(at), line_ends(at + lanes)))) break;
+  }
   for (; static_cast<size_t>(end - at) >= lanes; at += lanes) {
-    const auto text = load(at);
-    const uint64_t found = bits(hn::Or(is(text, '\r'), is(text, '\n')));
+    const uint64_t found = bits(line_ends(at));
     if (found != 0) return at + hwy::Num0BitsBelowLS1Bit_Nonzero64(found);
   }
   while (at != end && *at != '\r' && *at != '\n') ++at;
@@ -145,34 +151,32 @@ const char* find_line_end(const char* at, const char* end) {
 unescaped_run unescape_run(const char* in, const char* end, char* out, bool& non_ascii) {
   std::array<char, block_size> tail;
   std::array<char, block_size> patched;
-  for (;;) {
+  // Blocks follow at a fixed stride, so that loading one need not wait for the last one's masks.
+  for (uint64_t carried_escape = 0;; in += block_size) {
     const char* block = in;
     if (const auto left = static_cast<size_t>(end - in); HWY_UNLIKELY(left < block_size)) {
       tail.fill('\0');  // A NUL stops the run, as any control character does.
       block = static_cast<const char*>(std::memcpy(tail.data(), in, left));
     }
     const string_block found = survey(block);
-    const uint64_t starts = escape_starts(found.backslash);
-    const uint64_t escaped = starts << 1;
+    const uint64_t starts = escape_starts(found.backslash & ~carried_escape);
+    const uint64_t escaped = starts << 1 | carried_escape;
     const uint64_t hard = escaped & ~(found.quote | found.backslash | found.letter_n);
+    if (HWY_UNLIKELY((hard & 1) != 0)) return {in - 1, out};
     const uint64_t stops = (found.quote & ~escaped) | found.control | hard >> 1;
-
-    // An escape that straddles the block's end is left for the next block, so nothing is carried.
-    const size_t taken =
-        stops != 0 ? hwy::Num0BitsBelowLS1Bit_Nonzero64(stops) : block_size - (starts >> 63);
     const uint64_t before_stop = (stops - 1) & ~stops;
-    const uint64_t dropped = starts & before_stop & ~(uint64_t{1} << 63);
+    const uint64_t dropped = starts & before_stop;
     non_ascii |= (~found.ascii & before_stop) != 0;
 
-    if (dropped == 0) {
+    if ((dropped | carried_escape) == 0) {
       std::memcpy(out, block, block_size);
     } else {
       copy_with_newlines(block, escaped & found.letter_n, patched.data());
       copy_without(patched.data(), dropped, out);
     }
-    in += taken;
-    out += taken - hwy::PopCount(dropped);
-    if (stops != 0) return {in, out};
+    out += hwy::PopCount(before_stop & ~starts);
+    if (stops != 0) return {in + hwy::PopCount(before_stop), out};
+    carried_escape = starts >> 63;
   }
 }
 
