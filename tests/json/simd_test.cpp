@@ -74,7 +74,7 @@ TEST_CASE("each target finds a line end at any place") {
 
 TEST_CASE("each target notices one byte out of range at any place and length") {
   on_every_target([](std::mt19937&) {
-    for (const std::size_t size : {1, 15, 16, 31, 33, 64, 65, 130}) {
+    for (const std::size_t size : {1, 2, 7, 15, 16, 31, 33, 64, 65, 130}) {
       const std::vector<char> lowest(size, '0');
       const std::vector<char> spread(size, 9);
       for (std::size_t at = 0; at < size; ++at) {

@@ -28,8 +28,15 @@ constexpr size_t lanes = hn::MaxLanes(bytes);
 
 const uint8_t* as_bytes(const char* text) { return reinterpret_cast<const uint8_t*>(text); }
 
-HWY_INLINE auto load(const char* text) { return hn::LoadU(bytes, as_bytes(text)); }
-HWY_INLINE auto is(hn::Vec<byte_lanes> text, uint8_t c) { return hn::Eq(text, hn::Set(bytes, c)); }
+template <class Lanes = byte_lanes>
+HWY_INLINE auto load(const char* text) {
+  return hn::LoadU(Lanes{}, as_bytes(text));
+}
+
+template <class Vector>
+HWY_INLINE auto is(Vector text, uint8_t c) {
+  return hn::Eq(text, hn::Set(hn::DFromV<Vector>{}, c));
+}
 
 HWY_INLINE auto at_most(hn::Vec<byte_lanes> text, uint8_t c) {
   return is(hn::SaturatedSub(text, hn::Set(bytes, c)), 0);
@@ -39,6 +46,10 @@ HWY_INLINE uint64_t bits(hn::Mask<byte_lanes> mask) {
   uint64_t word = 0;
   hn::StoreMaskBits(bytes, mask, reinterpret_cast<uint8_t*>(&word));
   return word;
+}
+
+HWY_INLINE auto mask_of(uint64_t word) {
+  return hn::LoadMaskBits(bytes, reinterpret_cast<const uint8_t*>(&word));
 }
 
 /// What a string's block holds, one bit for each byte.
@@ -73,21 +84,18 @@ HWY_INLINE uint64_t escape_starts(uint64_t backslash) {
   return backslash & (even ^ runs_from_odd);
 }
 
-HWY_INLINE void copy_with_newlines(const char* block, uint64_t newlines, char* out) {
-#pragma GCC unroll 4
-  for (size_t at = 0; at < block_size; at += lanes) {
-    const uint64_t here = newlines >> at;
-    const auto chosen = hn::LoadMaskBits(bytes, reinterpret_cast<const uint8_t*>(&here));
-    hn::StoreU(hn::IfThenElse(chosen, hn::Set(bytes, '\n'), load(block + at)), bytes,
-               reinterpret_cast<uint8_t*>(out + at));
-  }
+HWY_INLINE auto with_newlines(const char* text, uint64_t newlines) {
+  return hn::IfThenElse(mask_of(newlines), hn::Set(bytes, '\n'), load(text));
 }
 
-#if HWY_TARGET == HWY_SCALAR
-HWY_INLINE void copy_without(const char* block, uint64_t dropped, char* out) {
-  for (size_t at = 0; at < block_size; ++at) {
-    *out = block[at];
-    out += 1 - (dropped >> at & 1);
+// `copy_unescaped` copies a block without the bytes that are `dropped`, and with `newlines` put in.
+#if HWY_TARGET <= HWY_AVX3_DL || HWY_TARGET == HWY_SCALAR  // Where compressing is one step.
+HWY_INLINE void copy_unescaped(const char* block, uint64_t newlines, uint64_t dropped, char* out) {
+  for (size_t at = 0; at < block_size; at += lanes) {
+    const auto kept = mask_of(~dropped >> at);
+    hn::StoreU(hn::Compress(with_newlines(block + at, newlines >> at), kept), bytes,
+               reinterpret_cast<uint8_t*>(out));
+    out += hn::CountTrue(bytes, kept);
   }
 }
 #else
@@ -103,13 +111,18 @@ constexpr auto survivors = [] {
   return table;
 }();
 
-HWY_INLINE void copy_without(const char* block, uint64_t dropped, char* out) {
+HWY_INLINE void copy_unescaped(const char* block, uint64_t newlines, uint64_t dropped, char* out) {
+  std::array<uint8_t, block_size> patched;
+#pragma GCC unroll 4
+  for (size_t at = 0; at < block_size; at += lanes) {
+    hn::StoreU(with_newlines(block + at, newlines >> at), bytes, &patched[at]);
+  }
   constexpr hn::CappedTag<uint8_t, 8> group;
 #pragma GCC unroll 8
   for (size_t at = 0; at < block_size; at += 8) {
     const uint64_t here = dropped >> at & 0xFF;
     const auto order = hn::LoadU(group, survivors[here].data());
-    hn::StoreU(hn::TableLookupBytes(hn::LoadU(group, as_bytes(block + at)), order), group,
+    hn::StoreU(hn::TableLookupBytes(hn::LoadU(group, &patched[at]), order), group,
                reinterpret_cast<uint8_t*>(out));
     out += 8 - hwy::PopCount(here);
   }
@@ -132,25 +145,26 @@ void classify(const char* text, size_t blocks, uint64_t* string_stops, uint64_t*
   }
 }
 
-const char* find_line_end(const char* at, const char* end) {
-  const auto line_ends = [](const char* from) HWY_ATTR {
-    const auto text = load(from);
-    return hn::Or(is(text, '\r'), is(text, '\n'));
-  };
-  for (; static_cast<size_t>(end - at) >= 2 * lanes; at += 2 * lanes) {
-    if (!hn::AllFalse(bytes, hn::Or(line_ends(at), line_ends(at + lanes)))) break;
+/// What is too short for a vector goes to a narrower one, and only the last few bytes to a loop.
+template <class Lanes>
+HWY_INLINE const char* find_line_end_by(Lanes tag, const char* at, const char* end) {
+  constexpr size_t width = hn::MaxLanes(tag);
+  for (; static_cast<size_t>(end - at) >= width; at += width) {
+    const auto text = load<Lanes>(at);
+    const auto found = hn::FindFirstTrue(tag, hn::Or(is(text, '\r'), is(text, '\n')));
+    if (found >= 0) return at + found;
   }
-  for (; static_cast<size_t>(end - at) >= lanes; at += lanes) {
-    const uint64_t found = bits(line_ends(at));
-    if (found != 0) return at + hwy::Num0BitsBelowLS1Bit_Nonzero64(found);
-  }
+  if constexpr (width > 8) return find_line_end_by(hn::Half<Lanes>{}, at, end);
   while (at != end && *at != '\r' && *at != '\n') ++at;
   return at;
 }
 
+const char* find_line_end(const char* at, const char* end) {
+  return find_line_end_by(bytes, at, end);
+}
+
 unescaped_run unescape_run(const char* in, const char* end, char* out, bool& non_ascii) {
   std::array<char, block_size> tail;
-  std::array<char, block_size> patched;
   // Blocks follow at a fixed stride, so that loading one need not wait for the last one's masks.
   for (uint64_t carried_escape = 0;; in += block_size) {
     const char* block = in;
@@ -171,8 +185,7 @@ unescaped_run unescape_run(const char* in, const char* end, char* out, bool& non
     if ((dropped | carried_escape) == 0) {
       std::memcpy(out, block, block_size);
     } else {
-      copy_with_newlines(block, escaped & found.letter_n, patched.data());
-      copy_without(patched.data(), dropped, out);
+      copy_unescaped(block, escaped & found.letter_n, dropped, out);
     }
     out += hwy::PopCount(before_stop & ~starts);
     if (stops != 0) return {in + hwy::PopCount(before_stop), out};
@@ -180,22 +193,25 @@ unescaped_run unescape_run(const char* in, const char* end, char* out, bool& non
   }
 }
 
-bool within(const char* text, const char* lowest, const char* spread, size_t size) {
-  if (HWY_UNLIKELY(size < lanes)) {
-    bool all = true;
-    for (size_t at = 0; at < size; ++at) {
-      all &= static_cast<uint8_t>(text[at] - lowest[at]) <= static_cast<uint8_t>(spread[at]);
-    }
-    return all;
+template <class Lanes>
+HWY_INLINE bool within_by(Lanes tag, const char* text, const char* lowest, const char* spread,
+                          size_t size) {
+  constexpr size_t width = hn::MaxLanes(tag);
+  if constexpr (width > 1) {
+    if (size < width) return within_by(hn::Half<Lanes>{}, text, lowest, spread, size);
   }
   // The last vector overlaps the one before it, so nothing beyond `size` is read.
-  auto excess = hn::Zero(bytes);
-  for (size_t next = 0; next < size; next += lanes) {
-    const size_t at = HWY_MIN(next, size - lanes);
-    const auto above_lowest = hn::Sub(load(text + at), load(lowest + at));
-    excess = hn::Or(excess, hn::SaturatedSub(above_lowest, load(spread + at)));
+  auto excess = hn::Zero(tag);
+  for (size_t next = 0; next < size; next += width) {
+    const size_t at = HWY_MIN(next, size - width);
+    const auto above_lowest = hn::Sub(load<Lanes>(text + at), load<Lanes>(lowest + at));
+    excess = hn::Or(excess, hn::SaturatedSub(above_lowest, load<Lanes>(spread + at)));
   }
-  return hn::AllTrue(bytes, is(excess, 0));
+  return hn::AllTrue(tag, is(excess, 0));
+}
+
+bool within(const char* text, const char* lowest, const char* spread, size_t size) {
+  return within_by(bytes, text, lowest, spread, size);
 }
 
 }  // namespace
