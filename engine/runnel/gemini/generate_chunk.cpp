@@ -71,8 +71,10 @@ class chunk_walk {
     });
   }
 
-  [[gnu::always_inline]] void read_part(od::value& whole) {
-    generate_chunk::part& part = chunk_.parts.emplace_back();
+  void read_part(od::value& whole) {
+    static constexpr generate_chunk::part
+        blank{};  // Copying it beats clearing one with `rep stos`.
+    generate_chunk::part& part = chunk_.parts.emplace_back(blank);
     const char* const begin = whole.raw_json_token().data();
     walk_.members(whole.get_object(), [&](raw_string key, od::value& value) {
       if (key.is("text")) {

@@ -48,24 +48,6 @@ std::string_view message_walk::text_from(std::string_view token) const {
   return rest.substr(0, json::extent_scanner{}.scan(rest));
 }
 
-void message_walk::read_count(std::string_view token, std::int64_t usage::* field, usage& counts,
-                              envelope_layout& layout) {
-  constexpr std::ptrdiff_t max_digits = 12;  // Far from overflow, however many are added up.
-  const char* end = token.data();
-  std::int64_t tokens = 0;
-  for (; *end >= '0' && *end <= '9' && end - token.data() < max_digits; ++end) {
-    tokens = 10 * tokens + (*end - '0');
-  }
-  const std::string_view digits = token.substr(0, end - token.data());
-  if (digits.empty() || (digits.size() != token.size() && digits != json::trimmed(token))) {
-    throw unreadable{"a token count is not a whole number"};
-  }
-  if (field != nullptr) counts.*field = tokens;
-  envelope_layout::count& noted = layout.counts.emplace_back();
-  noted.digits = digits;
-  noted.field = field;
-}
-
 json::tree parse_part(std::string_view text) {
   auto parsed = json::tree::parse(text);
   if (!parsed) throw unreadable{parsed.error().message};

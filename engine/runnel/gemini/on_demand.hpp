@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include <runnel/gemini/envelope_reader.hpp>
+#include <runnel/json/text.hpp>
 #include <runnel/json/tree.hpp>
 
 namespace runnel::gemini {
@@ -63,7 +64,7 @@ class message_walk {
 
   /// The same for another object. `visit` returns whether it knew the key.
   template <class Visit>
-  [[gnu::always_inline]] void members(od::object object, Visit visit) {
+  void members(od::object object, Visit visit) {
     for (od::field field : object) {
       const raw_string key = from(field.key());
       od::value& value = field.value();
@@ -86,14 +87,26 @@ class message_walk {
   /// Reads a token count into `counts.*field`, unless `field` is null, and notes its place.
   static void count(od::value& value, std::int64_t usage::* field, usage& counts,
                     envelope_layout& layout) {
-    read_count(value.raw_json_token(), field, counts, layout);
+    const std::string_view token = value.raw_json_token();
+    constexpr std::ptrdiff_t max_digits = 12;  // Far from overflow, however many are added up.
+    const char* end = token.data();
+    std::int64_t tokens = 0;
+    for (; *end >= '0' && *end <= '9' && end - token.data() < max_digits; ++end) {
+      tokens = 10 * tokens + (*end - '0');
+    }
+    const std::string_view digits = token.substr(0, end - token.data());
+    if (digits.empty() || (digits.size() != token.size() && digits != json::trimmed(token))) {
+      throw unreadable{"a token count is not a whole number"};
+    }
+    if (field != nullptr) counts.*field = tokens;
+    envelope_layout::count& noted = layout.counts.emplace_back();
+    noted.digits = digits;
+    noted.field = field;
   }
 
  private:
-  // These take tokens, since a value whose address is taken is copied through memory, slowly.
+  // It takes a token, since a value whose address is taken is copied through memory, slowly.
   [[nodiscard]] std::string_view text_from(std::string_view token) const;
-  static void read_count(std::string_view token, std::int64_t usage::* field, usage& counts,
-                         envelope_layout& layout);
 
   /// simdjson has seen its closing quote, so whole blocks may be read up to there.
   [[nodiscard]] raw_string from(od::raw_json_string found) const {

@@ -12,7 +12,7 @@ constexpr std::size_t readable_after_data = 64;
 
 }  // namespace
 
-framer::status framer::next(std::string_view& input, event& out) {
+[[gnu::flatten]] framer::status framer::next(std::string_view& input, event& out) {
   const char* start = input.data();  // Of the current event, if it began in this input.
   bool is_carried = size_ != 0;
 
@@ -53,7 +53,7 @@ framer::status framer::next(std::string_view& input, event& out) {
       }
       const bool was_carried = is_carried;
       if (input.size() < readable_after_data) carry();
-      out = take_event(wire());
+      take_event(wire(), out);
       out.was_carried = was_carried;
       if (first == '{') out.wire = {};
       return status::event;
@@ -93,10 +93,11 @@ void framer::read_line(std::string_view wire, std::size_t end) {
   joined_.append(value);
 }
 
-event framer::take_event(std::string_view wire) {
+void framer::take_event(std::string_view wire, event& out) {
   size_ = line_begin_ = 0;
-  if (std::exchange(data_lines_, 0) > 1) return {joined_.view(), {}};
-  return {wire.substr(data_begin_, data_size_), wire};
+  const bool is_joined = std::exchange(data_lines_, 0) > 1;
+  out.data = is_joined ? joined_.view() : wire.substr(data_begin_, data_size_);
+  out.wire = is_joined ? std::string_view{} : wire;
 }
 
 bool framer::finish(event& last) {
@@ -106,7 +107,8 @@ bool framer::finish(event& last) {
   const bool lacks_its_data =
       !open_line.empty() && std::string_view{"data: "}.starts_with(open_line);
   read_line(carried_.view(), size_);
-  if (data_lines_ != 0) last.data = take_event(carried_.view()).data;
+  if (data_lines_ != 0) take_event(carried_.view(), last);
+  last.wire = {};
   return !lacks_its_data;
 }
 

@@ -46,7 +46,7 @@ class framer {
 
  private:
   void read_line(std::string_view wire, std::size_t end);
-  event take_event(std::string_view wire);
+  void take_event(std::string_view wire, event& out);
 
   std::size_t max_event_bytes_;
   json::text_buffer carried_;  ///< The current event, if it began in an earlier input.
