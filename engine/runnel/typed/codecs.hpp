@@ -19,7 +19,7 @@
 #include <runnel/typed/schema_writer.hpp>
 #include <runnel/typed/tape.hpp>
 
-namespace runnel::typed {
+namespace runnel::detail {
 
 /// How a type appears in JSON: `describe` gives its schema, `read` takes it from a tape that has
 /// passed that schema, and `write` appends it.
@@ -251,6 +251,12 @@ struct codec<std::variant<Each...>> {
   }
 };
 
+template <class Codec>
+concept optional_codec = Codec::is_optional;
+
+template <class Codec>
+concept collection_codec = Codec::is_collection;
+
 template <class T>
   requires boost::describe::has_describe_members<T>::value
 struct codec<T> {
@@ -264,30 +270,27 @@ struct codec<T> {
     boost::mp11::mp_for_each<members_of<T>>([&]<class Listed>(Listed) {
       members.push_back({.name = Listed::name,
                          .describe = member_codec<Listed>::describe,
-                         .is_optional = requires { member_codec<Listed>::is_optional; },
-                         .is_collection = requires {
-      member_codec<Listed>::is_collection; },
-                         .note = attached.named(Listed::name)
-  });
+                         .is_optional = optional_codec<member_codec<Listed>>,
+                         .is_collection = collection_codec<member_codec<Listed>>,
+                         .note = attached.named(Listed::name)});
     });
     return writer.record(typeid(T), attached.description, members);
+  }
+  static void read(tape& from, T& value) {
+    from.take();
+    // Keys nearly always come in the members' order, and then one round reads them all.
+    while (!from.take_end()) {
+      boost::mp11::mp_for_each<members_of<T>>([&]<class Listed>(Listed) {
+        if (from.take_key(Listed::name)) member_codec<Listed>::read(from, value.*Listed::pointer);
+      });
     }
-    static void read(tape& from, T& value) {
-      from.take();
-      // Keys nearly always come in the members' order, and then one round reads them all.
-      while (!from.take_end()) {
-        boost::mp11::mp_for_each<members_of<T>>([&]<class Listed>(Listed) {
-          if (from.take_key(Listed::name)) member_codec<Listed>::read(from, value.*Listed::pointer);
-        });
-      }
-    }
-    static void write(const T& value, std::string& out) {
-      out += '{';
-      boost::mp11::mp_for_each<members_of<T>>(
-          [&]<class Listed>(Listed) { write_member(Listed::name, value.*Listed::pointer, out); });
-      write_closing('}', out);
-    }
-    }
-    ;
+  }
+  static void write(const T& value, std::string& out) {
+    out += '{';
+    boost::mp11::mp_for_each<members_of<T>>(
+        [&]<class Listed>(Listed) { write_member(Listed::name, value.*Listed::pointer, out); });
+    write_closing('}', out);
+  }
+};
 
-    }  // namespace runnel::typed
+}  // namespace runnel::detail

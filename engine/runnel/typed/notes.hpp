@@ -30,13 +30,13 @@ struct note {
   bool unique_items = false;
 };
 
-namespace typed {
+namespace detail {
 
 template <class T>
 using members_of = boost::describe::describe_members<T, boost::describe::mod_public |
                                                             boost::describe::mod_inherited>;
 
-}  // namespace typed
+}  // namespace detail
 
 /// Descriptions and bounds for a struct. To attach them, declare beside it:
 ///
@@ -53,7 +53,7 @@ class notes {
   template <class Member, class Owner>
   note& operator[](Member Owner::* member) {
     note* found = nullptr;
-    boost::mp11::mp_for_each<typed::members_of<T>>([&](auto listed) {
+    boost::mp11::mp_for_each<detail::members_of<T>>([&](auto listed) {
       if constexpr (std::is_same_v<decltype(listed.pointer), Member Owner::* const>) {
         if (listed.pointer == member) found = &named(listed.name);
       }

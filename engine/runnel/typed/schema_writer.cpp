@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace runnel::typed {
+namespace runnel::detail {
 namespace {
 
 using json::tree;
@@ -169,4 +169,4 @@ bool schema_writer::leads_to(describer start, std::type_index type) {
   return probe.records_.contains(type);
 }
 
-}  // namespace runnel::typed
+}  // namespace runnel::detail

@@ -11,7 +11,7 @@
 #include <runnel/schema/schema.hpp>
 #include <runnel/typed/notes.hpp>
 
-namespace runnel::typed {
+namespace runnel::detail {
 
 /// Writes the JSON Schema of a C++ type. The codecs tell it the type's structure; all that needs
 /// no template is here. A mistake in a note throws `std::invalid_argument`.
@@ -63,4 +63,4 @@ class schema_writer {
   } met_;  ///< The kinds of value that `note_` has reached.
 };
 
-}  // namespace runnel::typed
+}  // namespace runnel::detail

@@ -11,7 +11,7 @@
 #include <runnel/formats/json_document.hpp>
 #include <runnel/json/text.hpp>
 
-namespace runnel::typed {
+namespace runnel::detail {
 namespace {
 
 using kind = tape::kind;
@@ -173,4 +173,4 @@ void tape::reject_last(std::string_view why) {
 
 expected<void> tape::status() const { return recorder_->status(); }
 
-}  // namespace runnel::typed
+}  // namespace runnel::detail

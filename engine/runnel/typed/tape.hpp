@@ -11,7 +11,7 @@
 #include <runnel/json/path.hpp>
 #include <runnel/schema/schema.hpp>
 
-namespace runnel::typed {
+namespace runnel::detail {
 
 /// The tokens of a document that has passed its schema, in one flat array. The codecs read them in
 /// order, and need not check what the schema has: types, keys, sizes and ranges.
@@ -69,4 +69,4 @@ class tape {
   std::unique_ptr<recorder> recorder_;
 };
 
-}  // namespace runnel::typed
+}  // namespace runnel::detail

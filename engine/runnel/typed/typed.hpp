@@ -25,7 +25,7 @@ namespace runnel {
 /// A note that cannot hold is a mistake in the program, and throws `std::invalid_argument`.
 template <class T>
 [[nodiscard]] const schema& schema_of() {
-  return typed::derived_schema<T>();
+  return detail::derived_schema<T>();
 }
 
 /// Binds one document after another, keeping its working memory.
@@ -44,7 +44,7 @@ class binder {
   [[nodiscard]] expected<T> operator()(std::string_view document, json::path origin = {}) {
     expected<T> bound{tl::in_place};
     const expected<void> status = tape_.record(document, origin).and_then([&] {
-      typed::codec<T>::read(tape_, *bound);
+      detail::codec<T>::read(tape_, *bound);
       return tape_.status();
     });
     if (!status) return tl::unexpected{status.error()};
@@ -52,7 +52,7 @@ class binder {
   }
 
  private:
-  typed::tape tape_{schema_of<T>()};
+  detail::tape tape_{schema_of<T>()};
 };
 
 template <class T>
@@ -65,7 +65,7 @@ template <class T>
 template <class T>
 [[nodiscard]] std::string to_json(const T& value) {
   std::string out;
-  typed::codec<T>::write(value, out);
+  detail::codec<T>::write(value, out);
   return out;
 }
 
