@@ -3,6 +3,7 @@
 
 #include <runnel/runnel.hpp>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -10,7 +11,6 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
 
-#include <runnel/json/text.hpp>
 #include <runnel/typed/typed.hpp>
 
 #include "service.hpp"
@@ -110,7 +110,7 @@ asio::awaitable<void> serve(tcp::socket socket, runnel::client& client, std::str
 
   if (allowed) {
     std::string message = "My shelf came cracked, and I need it by Friday!";
-    if (asks) message = runnel::json::trimmed(std::string_view{request.body()}.substr(5));
+    if (asks) message = boost::trim_copy(request.body().substr(5));
     std::string form = std::string{page_top} + escaped(message);
     form += "</textarea></label><button>Read it</button></form>";
     co_await send(socket, std::move(form));
