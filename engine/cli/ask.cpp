@@ -7,6 +7,7 @@
 
 #include <cli/asking.hpp>
 #include <cli/files.hpp>
+#include <cli/flag_names.hpp>
 #include <cli/json_lines.hpp>
 #include <cli/streaming.hpp>
 #include <cli/subcommand.hpp>
@@ -83,7 +84,7 @@ class ask final : public subcommand {
     if (!history_file_.empty()) asked.history = require(load_history(history_file_));
 
     settings chosen = connection_.build();
-    const wire_request outgoing = require(to_wire(asked, chosen.endpoint));
+    const wire_request outgoing = checked_request(asked, chosen.endpoint);
     for (const auto& warning : outgoing.warnings) complain("warning: " + warning);
     if (print_request_) {
       write_output(one_line(*outgoing.body) + '\n');
@@ -95,8 +96,7 @@ class ask final : public subcommand {
       throw usage_error{"--record would overwrite the history. Give it a file of its own."};
     }
 
-    client gemini{std::move(chosen)};
-    require(gemini.validate());
+    client gemini = checked_client(std::move(chosen));
     return converse(gemini, asked);
   }
 

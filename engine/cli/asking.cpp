@@ -34,7 +34,7 @@ void request_options::declare(options& takes) {
   takes.value("PROMPT", "", prompt_, "Read from standard input if it is - or missing");
   takes.value("-m,--model", "NAME", request_.model, request_.model + " by default");
   takes.value("--system", "TEXT", request_.system, "The system instruction");
-  takes.value("-f,--file", "FILE", files_, "Send a file with the prompt; can be repeated");
+  takes.value("-f,--file", "FILE", files_, "Send a file, or - for standard input; can be repeated");
   reading_.declare(takes);
   reading_.declare_format(takes);
 }

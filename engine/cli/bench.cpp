@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include <cli/asking.hpp>
+#include <cli/flag_names.hpp>
 #include <cli/subcommand.hpp>
 
 namespace runnel::cli {
@@ -74,7 +75,7 @@ struct tally {
     if (reply.timings.end) end.add(late + *reply.timings.end);
     if (status == 0 && exit_status(reply) != 0) {
       status = exit_status(reply);
-      first_failure = fmt::format("{}: {}", to_string(reply.outcome), reply.message);
+      first_failure = fmt::format("{}: {}", to_string(reply.outcome), message_with_flags(reply));
     }
   }
 };
@@ -231,9 +232,8 @@ class bench final : public subcommand {
     if (plan_.streams == 0) plan_.streams = plan_.rate > 0 ? plan_.requests : 10;
     settings chosen = connection_.build();
     chosen.pool.max_waiting = std::max(chosen.pool.max_waiting, plan_.streams);
-    require(to_wire(asked, chosen.endpoint));
-    client gemini{std::move(chosen)};
-    require(gemini.validate());
+    std::ignore = checked_request(asked, chosen.endpoint);
+    client gemini = checked_client(std::move(chosen));
     std::ignore = gemini.warm_up();  // If it fails, so will the requests, and they say why.
 
     catch_interrupts();

@@ -1,6 +1,7 @@
 #include <cli/console.hpp>
 
 #include <fmt/core.h>
+#include <termios.h>
 #include <unistd.h>
 #include <atomic>
 #include <bit>
@@ -22,6 +23,18 @@ bool steers_a_terminal(char32_t code) {
   if (code < 0x20) return code != '\n' && code != '\t';
   return (code >= 0x7f && code <= 0x9f) || (code >= 0x202a && code <= 0x202e) ||
          (code >= 0x2066 && code <= 0x2069);
+}
+
+/// Returns whether that changed it. A background job leaves it alone, or it would be stopped.
+bool set_echo(bool on) {
+  const pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+  termios modes{};
+  if ((foreground > 0 && foreground != getpgrp()) || tcgetattr(STDOUT_FILENO, &modes) != 0 ||
+      ((modes.c_lflag & ECHO) != 0) == on) {
+    return false;
+  }
+  modes.c_lflag ^= ECHO;
+  return tcsetattr(STDOUT_FILENO, TCSANOW, &modes) == 0;
 }
 
 }  // namespace
@@ -85,6 +98,12 @@ void write_error(std::string_view bytes) { write_all(STDERR_FILENO, bytes); }
 void complain(std::string_view message) { write_error("runnel: " + printable(message) + '\n'); }
 
 bool is_terminal(int descriptor) { return isatty(descriptor) == 1; }
+
+muted_keys::muted_keys() : was_echoing_(set_echo(false)) {}
+
+muted_keys::~muted_keys() {
+  if (was_echoing_) set_echo(true);
+}
 
 void catch_interrupts() {
   struct sigaction action{};

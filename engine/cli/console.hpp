@@ -47,6 +47,19 @@ void complain(std::string_view message);
 
 [[nodiscard]] bool is_terminal(int descriptor);
 
+/// While it lives, standard output's terminal does not echo keys, which would move the cursor
+/// away from the rows that are being redrawn. What is typed still reaches the shell.
+class muted_keys {
+ public:
+  muted_keys();
+  muted_keys(const muted_keys&) = delete;
+  muted_keys& operator=(const muted_keys&) = delete;
+  ~muted_keys();
+
+ private:
+  bool was_echoing_;
+};
+
 /// From now on the first SIGINT or SIGTERM only sets `interrupted()` and breaks a blocked read.
 void catch_interrupts();
 [[nodiscard]] bool interrupted();

@@ -58,7 +58,7 @@ std::string read_text(const std::string& path) {
                     path == "-" ? "standard input" : path)};
   }
   std::string text;
-  for (const char byte : std::string_view{bytes}.substr(bytes.starts_with("\ufeff") ? 3 : 0)) {
+  for (const char byte : json::without_byte_order_mark(bytes)) {
     if (byte == '\n' && text.ends_with('\r')) text.pop_back();
     text += byte;
   }

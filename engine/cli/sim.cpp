@@ -57,8 +57,7 @@ class serve final : public subcommand {
     try {
       server.emplace(std::move(script), server_);
     } catch (const std::runtime_error& error) {
-      throw usage_error{fmt::format("cannot serve on port {}: {}. Try another --port, or none.",
-                                    server_.port, error.what())};
+      throw usage_error{fmt::format("{}. Try another --port, or none.", error.what())};
     }
     if (!ca_file_.empty()) output_file{ca_file_}.write_at(0, server->ca_pem());
     write_output(fmt::format(

@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include <cli/flag_names.hpp>
+
 namespace runnel::cli {
 namespace {
 
@@ -35,6 +37,7 @@ class mailbox {
 }  // namespace
 
 result stream_to(output& shown, client& through, request asked, call_options options) {
+  const muted_keys muted;
   const auto inbox = std::make_shared<mailbox>();
   options.post = [inbox](job next) { inbox->post(std::move(next)); };
 
@@ -48,6 +51,7 @@ result stream_to(output& shown, client& through, request asked, call_options opt
     shown.flush();
     for (const job& next : inbox->collect(std::chrono::milliseconds{100})) next();
   }
+  reply->message = message_with_flags(*reply);
   return std::move(*reply);
 }
 

@@ -57,6 +57,18 @@ TEST_CASE("the live view grows in place and leaves no status behind") {
                          "complete · 13 tokens · first field in "));
 }
 
+TEST_CASE("keys pressed during a reply do not disturb the live view") {
+  sim::server server{sim::always(held)};
+  cli::process command{against(server, "ask", {"Hi"}), {.terminal_columns = 80}};
+  command.await("first in");
+  CHECK_FALSE(command.echoes());
+  command.type("\n\n");
+  server.release();
+  CHECK(cli::screen_after(command.await("in all"))
+            .starts_with("{\n  \"decision\": \"approve\",\n  \"reason\": \"Within policy.\"\n}\n"));
+  CHECK(command.echoes());
+}
+
 TEST_CASE("options reach the request") {
   const cli::scratch files;
   const sim::server server;
@@ -124,7 +136,41 @@ TEST_CASE("what cannot work exits with 2 before anything is sent") {
   refused({"Hi", "--record", files.path("none/r")}, "cannot write");
   refused({"Hi", "--timeout", "-1"}, "seconds");
   refused({"Hi", "--restarts", "1"}, "--recover");
+  refused({"Hi", "--base-url", server.url() + "/?key=x"}, "goes in GEMINI_API_KEY");
   CHECK(server.seen().requests == 0);
+}
+
+TEST_CASE("a refusal names the flag and not the library's setting") {
+  const auto [options, advice] = GENERATE(table<cli::words, std::string>({
+      {{"--timeout", "0"}, "each timeout must"},
+      {{"--hedge-after", "0"}, "--hedge-after must"},
+      {{"--workers", "2000"}, "--io-threads must be from 1 to 1024, and --workers from"},
+      {{"--max-output-tokens", "0"}, "--max-output-tokens must"},
+      {{"--store"}, "need --api interactions"},
+      {{"--api", "interactions", "--schema-form", "openapi"}, "leave --schema-form out"},
+      {{"--api", "interactions", "--format", "xml"}, "use --api generate"},
+      {{"--extra", "[]"}, "--extra must be"},
+  }));
+  const sim::server server;
+  auto arguments = options;
+  arguments.emplace_back("Hi");
+  const auto ended = cli::run(against(server, GENERATE("ask", "bench"), arguments));
+  CHECK(ended.status == 2);
+  CHECK_CONTAINS(ended.err, advice);
+}
+
+TEST_CASE("a reply that a flag could have saved names that flag") {
+  const sim::server server{
+      sim::always({.answer = {.text = R"({"a":[[123456]],"b":"long enough"})"}})};
+  const auto [flag, value] = GENERATE(table<std::string, std::string>({
+      {"--max-output-tokens", "4"},
+      {"--max-depth", "2"},
+      {"--max-number-bytes", "3"},
+      {"--max-document-bytes", "9"},
+      {"--max-event-bytes", "9"},
+      {"--max-reply-bytes", "9"},
+  }));
+  CHECK_CONTAINS(ask(server, {"Hi", "-o", "value", flag, value}).err, flag);
 }
 
 TEST_CASE("a recording never overwrites the history") {
@@ -199,8 +245,10 @@ TEST_CASE("an error that repeats the key does not show it") {
 
 TEST_CASE("each timeout names its deadline") {
   const sim::server server{sim::always({.fault = {.kind = fault_kind::slow_start}})};
-  const auto cause = [&](const char* option) {
-    return ask(server, {"Hi", "--retries", "0", option, "0.05"}).result()["cause"].dump();
+  const auto cause = [&](const std::string& option) {
+    const auto result = ask(server, {"Hi", "--retries", "0", option, "0.05"}).result();
+    CHECK_CONTAINS(result["message"].dump(), ". " + option + " sets that deadline.");
+    return result["cause"].dump();
   };
   CHECK(cause("--timeout") == "\"reply_deadline\"");
   CHECK(cause("--idle-timeout") == "\"first_event_deadline\"");
@@ -255,6 +303,14 @@ TEST_CASE("sim serves its document and faults by flag") {
   const auto ended = server.wait();
   CHECK(ended.status == 0);
   CHECK_CONTAINS(ended.err, "2 requests");
+}
+
+TEST_CASE("sim says in plain words that its port is taken") {
+  const sim::server first;
+  const std::string port = std::to_string(first.port());
+  CHECK(cli::run({"sim", "--port", port}).err ==
+        "runnel: cannot listen on port " + port +
+            ": Address already in use. Try another --port, or none.\n");
 }
 
 TEST_CASE("the demo needs no key and says that the model is simulated") {

@@ -80,6 +80,16 @@ const std::string& process::await(std::string_view text) {
   return out_;
 }
 
+void process::type(std::string_view keys) const {
+  require(write(output_, keys.data(), keys.size()) > 0, "write");
+}
+
+bool process::echoes() const {
+  termios modes{};
+  require(tcgetattr(output_, &modes) == 0, "tcgetattr");
+  return (modes.c_lflag & ECHO) != 0;
+}
+
 void process::interrupt() const { kill(id_, SIGINT); }
 
 void process::close_output() { close(std::exchange(output_, -1)); }

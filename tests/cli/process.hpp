@@ -49,6 +49,10 @@ class process {
   /// Reads the output until it holds `text`, or ends. Returns all of it so far.
   const std::string& await(std::string_view text);
 
+  /// Each needs a terminal.
+  void type(std::string_view keys) const;
+  [[nodiscard]] bool echoes() const;
+
   void interrupt() const;
   void close_output();
   ending wait();

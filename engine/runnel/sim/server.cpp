@@ -9,6 +9,7 @@
 #include <boost/asio/write.hpp>
 #include <future>
 #include <list>
+#include <stdexcept>
 #include <thread>
 #include <utility>
 
@@ -222,8 +223,15 @@ class server::state {
   std::thread thread_;
 };
 
-server::server(script replies, server_options options)
-    : state_(std::make_unique<state>(std::move(replies), std::move(options))) {}
+server::server(script replies, server_options options) {
+  const std::string port = std::to_string(options.port);
+  try {
+    state_ = std::make_unique<state>(std::move(replies), std::move(options));
+  } catch (const boost::system::system_error& error) {
+    // Its `what()` holds a place in Asio's source.
+    throw std::runtime_error{"cannot listen on port " + port + ": " + error.code().message()};
+  }
+}
 
 server::~server() = default;
 
