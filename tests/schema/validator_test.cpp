@@ -1,3 +1,7 @@
+#include <array>
+
+#include <runnel/schema/pattern.hpp>
+
 #include "helpers.hpp"
 
 namespace {
@@ -195,15 +199,28 @@ TEST_CASE("patterns read as in ECMA-262") {
   CHECK(accepts(R"({"pattern": "^(a|b)*$"})", '"' + std::string(100'000, 'a') + '"'));
 }
 
+TEST_CASE("a Unicode property may have any of its names") {
+  for (const std::string name : {"L", "Letter", "Cased_Letter", "LC", "gc=Ll", "Script=Greek",
+                                 "General_Category=Lowercase_Letter", "Alphabetic"}) {
+    CAPTURE(name);
+    const std::string schema = R"({"pattern": "^\\p{)" + name + R"(}[\\P{)" + name + R"(}]$"})";
+    CHECK(accepts(schema, R"("λ1")"));
+    CHECK_FALSE(accepts(schema, R"("λλ")"));
+  }
+  CHECK(accepts(R"({"pattern": "^\\p{Assigned}\\P{Assigned}\\p{digit}$"})", R"("a\uffff৪")"));
+  CHECK_FALSE(runnel::schema::compile(R"({"pattern": "\\p{Letter"})"));
+}
+
 TEST_CASE("a pattern that runs out of steps fails the document even under not") {
   const std::string text = '"' + std::string(40, 'a') + "!\"";
-  for (const auto* schema : {R"({"pattern": "^(a+)+$"})", R"({"not": {"pattern": "(a+)+$"}})"}) {
+  for (const auto* schema :
+       {R"({"pattern": "^(a+)+\\1$"})", R"({"not": {"pattern": "(a+)+\\1$"}})"}) {
     const auto got = judge(schema, text);
     REQUIRE(got);
     CHECK(got->why.keyword == "pattern");
     CHECK_CONTAINS(got->why.message, "limit of steps");
   }
-  const auto key = judge(R"({"patternProperties": {"^(a+)+$": true}})", "{" + text + ": 1}");
+  const auto key = judge(R"({"patternProperties": {"^(a+)+\\1$": true}})", "{" + text + ": 1}");
   REQUIRE(key);
   CHECK(key->why.keyword == "patternProperties");
 }
@@ -211,14 +228,29 @@ TEST_CASE("a pattern that runs out of steps fails the document even under not") 
 TEST_CASE("a search is charged for what it scans at every position") {
   const std::string letters(100'000, 'a');
   CHECK(accepts(R"({"pattern": "needle"})", '"' + letters + "needle\""));
-  const auto quadratic = judge(R"({"pattern": "a.*[bc]"})", '"' + letters + '"');
+  const auto quadratic = judge(R"j({"pattern": "a(?=.*[bc])"})j", '"' + letters + '"');
   REQUIRE(quadratic);
   CHECK_CONTAINS(quadratic->why.message, "limit of steps");
 }
 
-TEST_CASE("a repeat that leads a pattern passes over a long word") {
+TEST_CASE("a short string has few steps to spend") {
+  const auto got = judge(R"({"not": {"pattern": "^(a+)+\\1$"}})", R"("aaaaaaaaaaaaaaa!")");
+  REQUIRE(got);
+  CHECK_CONTAINS(got->why.message, "limit of steps");
+  CHECK(accepts(R"({"not": {"pattern": "(\\w+)[-_]\\1"}})", '"' + std::string(500, 'a') + '"'));
+}
+
+TEST_CASE("a long list of words is sought in a long text") {
+  std::string words = "end";
+  for (int i = 0; i < 300; ++i) words += "|a" + std::to_string(i);
+  CHECK(accepts(R"({"pattern": ")" + words + "\"}", '"' + std::string(20'000, 'a') + "end\""));
+}
+
+TEST_CASE("a repeat anywhere in a pattern passes over a long word") {
   const std::string pattern =
-      GENERATE(R"(\\S+@\\S+)", R"((\\w+)@(\\w+))", ".*@.*", "[a-z]{2,}@", R"(#|(?:\\s*\\p{L}+?)@)");
+      GENERATE(R"(\\S+@\\S+)", R"((\\w+)@(\\w+))", ".*@.*", "[a-z]{1,256}@", "[a-z]{2,}@",
+               R"(#|(?:\\s*\\p{L}+?)@)", "[a-z].*[@#]", R"([^@][a-z]{2,}@)", R"(^[^]*\\w+@\\w+$)",
+               "([a-z]+)+@", R"(^(?!\\.)[^]*\\S+@)", R"(\\w\\u0061*[\\x61-z]+@)");
   const std::string schema = R"({"pattern": ")" + pattern + "\"}";
   const std::string word = '"' + std::string(50'000, 'a');
   CHECK(accepts(schema, word + R"(\nme@here")"));
@@ -238,6 +270,23 @@ TEST_CASE("a search finds what a match from some start does") {
     CAPTURE(pattern, text);
     REQUIRE(accepts(R"({"pattern": ")" + pattern + "\"}", text) ==
             accepts(R"({"pattern": "^[^]*(?:)" + pattern + ")\"}", text));
+  }
+}
+
+TEST_CASE("a search in one pass finds what backtracking does") {
+  const std::string source =
+      GENERATE("^a+b$", "^a{2,}?b", "^(a|b+)+$", R"(^\u0061+\x62+$)", R"(^\u{e9}{2,}$)", "bé+a",
+               R"(^\pL+b)", "^[ab]{2,}é", "(?=a+b)aa", "^(?!a+b)a", "a+(?<=éa)b", "(?<!a)b+$",
+               R"(\ba\b)", "^(a*)*b", "^.{1,2}b", "a[]|^[^]b", R"(\-\.*a+$)", "^$|(?:ab){2,}");
+  // Backtracking is lost in the first branch, which never matches.
+  const auto lost = runnel::validation::pattern::compile("(?:|){24}[]|" + source).value();
+  const auto plain = runnel::validation::pattern::compile(source).value();
+  runnel::validation::matcher matcher;
+  for (int code = 0; code < 4 * 4 * 4 * 4; ++code) {
+    std::string text;
+    for (int rest = code; rest != 0; rest /= 4) text += std::array{"-", "a", "b", "é"}[rest % 4];
+    CAPTURE(source, text);
+    REQUIRE(matcher.search(lost, text) == matcher.search(plain, text));
   }
 }
 

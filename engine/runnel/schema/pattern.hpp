@@ -22,6 +22,7 @@ class pattern {
   friend class matcher;
 
   std::string source_;
+  std::int64_t steps_per_byte_ = 0;
   std::shared_ptr<pcre2_real_code_8> code_;
 };
 
@@ -33,7 +34,8 @@ class matcher {
   matcher();
   ~matcher();
 
-  /// Gives up after a number of steps that is linear in `text`, which must be UTF-8.
+  /// Backtracks, and if that takes too long follows all ways through the pattern at once. Gives up
+  /// after a number of steps that is linear in `text`, which must be UTF-8.
   [[nodiscard]] outcome search(const pattern& sought, std::string_view text);
 
  private:
