@@ -2,6 +2,7 @@
 #include <support/catch.hpp>
 #include <support/reading.hpp>
 
+#include <runnel/json/text.hpp>
 #include <runnel/markup/formats.hpp>
 
 namespace {
@@ -80,6 +81,7 @@ TEST_CASE("XML must be well formed and have no DTD") {
   CHECK_CONTAINS(fault_of(xml, "<a>&e;</a>").message, "undefined entity");
   CHECK(fault_of(xml, "<a>b]]]>c</a>").what == kind::malformed);
   CHECK(fault_of(xml, "<a/> <a/>").offset == 5);
+  CHECK(read(xml, "<a/> ]]", ending::cut_short).fault);
   CHECK_CONTAINS(fault_of(xml, "<a/> Done.").message, "text follows");
   CHECK_CONTAINS(fault_of(xml, "```xml\n<a/>x```").message, "text follows");
   CHECK_CONTAINS(fault_of(xml, "No.").message, "found prose");
@@ -93,6 +95,21 @@ TEST_CASE("XML has limits") {
   const std::string brackets = "<a b='" + std::string(60'000, ']') + "'>c";
   CHECK(value_of(xml, brackets + "</a>") == brackets + "</a>");
   CHECK(read(xml, brackets + "]]></a>").unfinished_text == "c");
+}
+
+TEST_CASE("XML reads a token once however many brackets it holds") {
+  const std::string brackets = repeated("]>]]>", 12'000);
+  const std::string document =
+      "<a>" + repeated("<!--" + brackets + "--><b c='" + brackets + "'/>", 100) + "</a>";
+  CHECK(read_in_pieces(*xml.open({}), document, document.size(), ending::normal).value == document);
+}
+
+TEST_CASE("XML shows the text before a stray end of CDATA") {
+  CHECK(read(xml, "<a>b\n&amp;<![CDATA[c]]>d]]]>e</a>").unfinished_text == "b\n&cd]");
+  for (const auto* text : {"<a>]]></a>", "<a><b]]></a>", "<a>&b]]></a>", "<!---->b]]><a/>"}) {
+    CHECK(fault_of(xml, text).what == kind::malformed);
+    CHECK(read(xml, text).unfinished_text.empty());
+  }
 }
 
 TEST_CASE("YAML gives the same document in JSON") {
@@ -110,6 +127,15 @@ TEST_CASE("YAML scalars follow the core schema and keep their digits") {
         R"([true,"no",null,"1","2",3,31,15,"0xZ","1_000"])");
   CHECK(value_of(yaml, "[+1, -.5, 2., 1.10e3, 12345678901234567890123, 01234, 1.2.3, ., 1e]") ==
         R"([1,-0.5,2.0,1.10e3,12345678901234567890123,"01234","1.2.3",".","1e"])");
+}
+
+TEST_CASE("only CR and LF break a line of YAML") {
+  const std::string text = std::string{"é "} + GENERATE("\u0085", "\u2028", "\u2029") + " x";
+  const std::string quoted = runnel::json::quote(text);
+  CHECK(value_of(yaml, "- " + text + "\r\n- '" + text + "'\n- \"" + text + "\"\n- >- #" + text +
+                           "\n  " + text + "\n- " + text + ": \u07fb\ufdd0\ufdd1") ==
+        '[' + repeated(quoted + ',', 4) + '{' + quoted + ":\"\u07fb\ufdd0\ufdd1\"}]");
+  CHECK_CONTAINS(fault_of(yaml, "a: \"\u0085\\u07fb\"").message, "unassigned character");
 }
 
 TEST_CASE("a YAML scalar that was cut short is never delivered") {
@@ -158,19 +184,29 @@ TEST_CASE("a Markdown fence and the prose around it are passed over") {
   const std::string after = GENERATE("", "\n```", "\n```\nTry ```sh\nls``` next.");
   CHECK(value_of(xml, before + "```xml\n<?xml version='1.0'?><a>```</a>" + after) ==
         "<?xml version='1.0'?><a>```</a>");
-  CHECK(value_of(yaml, before + "```yml\na: |-\n  ```\nb: 1" + after) == R"({"a":"```","b":1})");
+  CHECK(value_of(yaml, before + "```yml\na: |-\n  ```\n  ```\nb: 1" + after) ==
+        R"({"a":"```\n```","b":1})");
+}
+
+TEST_CASE("a fence may be indented with its YAML") {
+  CHECK(value_of(yaml, "1. So:\n   ```yaml\n   a: |\n     ```\n\n   b: c\n   ```\n   Note: d") ==
+        R"({"a":"```\n","b":"c"})");
+  CHECK(value_of(yaml, "```yaml\r\n\r\n  a: |\r\n    b\r\n ```\r\nDone.") == R"({"a":"b\n"})");
 }
 
 TEST_CASE("a misplaced closing fence never enters a YAML value") {
-  for (const auto* text : {"```yaml\na: 1```", "```yaml\na: one\n  ```\n"}) {
+  for (const auto* text :
+       {"```yaml\na: 1```", "```yaml\na: one\n  ```\n", "```yaml\na: one\n  ```\nNote: two"}) {
     CHECK_CONTAINS(fault_of(yaml, text).message, "closing fence");
     CHECK(read(yaml, text).values == lines{"{"});
   }
+  CHECK_CONTAINS(fault_of(yaml, "```yaml\na: |\n  one\n  ```\nNote: two").message, "closing fence");
   CHECK(value_of(yaml, "```yaml\na: |-\n  ```\n```") == R"({"a":"```"})");
 }
 
 TEST_CASE("a second fenced document is a fault") {
   CHECK_CONTAINS(fault_of(xml, "```\n<a/>\n```\nOr:\n```xml\n<b/>").message, "second document");
+  CHECK_CONTAINS(fault_of(xml, "```\n<a/>\n```\nOr:\n```\n<b/>").message, "second document");
   CHECK_CONTAINS(fault_of(yaml, "```\na: 1\n```\nOr:\n```yaml\nb").message, "second document");
 }
 

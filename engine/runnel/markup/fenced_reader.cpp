@@ -1,7 +1,5 @@
 #include <runnel/markup/fenced_reader.hpp>
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -9,8 +7,9 @@
 
 namespace runnel::markup {
 
-fenced_reader::fenced_reader(const formats::reader_options& options, formats::fence_finder fence)
-    : fence_(fence), guards_(options.guards), tools_offered_(options.tools_offered) {}
+fenced_reader::fenced_reader(const formats::reader_options& options, formats::fence_finder fence,
+                             std::string_view openers)
+    : prose_(options, fence, openers), guards_(options.guards) {}
 
 bool fenced_reader::read(const json::text_buffer& text, const formats::event_sink& sink) {
   if (stage_ != stage::afterword) {
@@ -18,22 +17,16 @@ bool fenced_reader::read(const json::text_buffer& text, const formats::event_sin
     const std::size_t end = scan_whitespace(text.view());
     if (!advance(text.view().substr(0, end), sink)) return false;
     if (end < text.size() && stage_ != stage::afterword) {
-      fault_ = {fault::kind::runaway,
-                {},
-                end - whitespace_,
-                "whitespace_bytes",
-                fmt::format("whitespace runs for over {} bytes (guards.whitespace_bytes)",
-                            guards_.whitespace_bytes)};
+      fault_ = formats::runaway_whitespace(end - whitespace_, guards_);
       return false;
     }
   }
-  return stage_ != stage::afterword || read_afterword(text.view());
+  if (stage_ == stage::afterword) fault_ = prose_.read_afterword(text.view());
+  return !fault_;
 }
 
 bool fenced_reader::finish(const json::text_buffer& text, const formats::event_sink& sink) {
-  if (stage_ == stage::blank) {
-    return refuse({.what = fault::kind::unfinished, .message = "the reply holds no document"});
-  }
+  if (stage_ == stage::blank) return refuse(formats::no_document());
   if (!has_begun()) {
     begin_at(origin_);
     if (!read(text, sink)) return false;
@@ -50,8 +43,7 @@ void fenced_reader::reset() { restart_at(0); }
 void fenced_reader::close_fence(std::size_t offset) {
   stage_ = stage::afterword;
   size_ = offset;
-  fence_.reset(start_ + offset);
-  fence_.skip_fence();
+  prose_.close_fence(start_ + offset);
 }
 
 bool fenced_reader::refuse(runnel::fault found) {
@@ -81,7 +73,7 @@ bool fenced_reader::advance(std::string_view text, const formats::event_sink& si
     start_ = std::min(text.find_first_not_of(json::whitespace, start_), text.size());
     if (start_ == text.size()) return true;
     stage_ = stage::undecided;
-    fence_.reset(start_);
+    prose_.reset(start_);
   }
   if (stage_ == stage::undecided) {
     const std::string_view held = text.substr(start_);
@@ -94,31 +86,9 @@ bool fenced_reader::advance(std::string_view text, const formats::event_sink& si
 }
 
 bool fenced_reader::read_prose(std::string_view text) {
-  const auto content = fence_.find(text);
-  if (!tools_offered_ && content.value_or(text.size()) - start_ > guards_.prose_bytes) {
-    return refuse({fault::kind::runaway,
-                   {},
-                   0,
-                   "prose_bytes",
-                   fmt::format("prose runs for over {} bytes with no document (guards.prose_bytes)",
-                               guards_.prose_bytes)});
-  }
-  if (content) {
-    is_fenced_ = true;
-    begin_at(*content);
-  }
-  return true;
-}
-
-/// Prose after the closing fence is ignored, but a second document leaves the answer in doubt.
-bool fenced_reader::read_afterword(std::string_view text) {
-  while (const auto content = fence_.find(text)) {
-    if (fence_.was_named()) {
-      return refuse(
-          {.offset = *content - start_, .message = "a second document follows the first"});
-    }
-    fence_.skip_fence();
-  }
+  fault_ = prose_.read_foreword(text);
+  if (fault_) return false;
+  if (const auto content = prose_.content()) begin_at(*content);
   return true;
 }
 
@@ -133,7 +103,7 @@ void fenced_reader::restart_at(std::size_t offset) {
   origin_ = start_ = scanned_ = offset;
   size_ = std::string_view::npos;
   classified_ = whitespace_ = 0;
-  is_fenced_ = false;
+  prose_.reset();
   fault_.reset();
 }
 

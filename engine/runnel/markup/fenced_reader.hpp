@@ -23,7 +23,8 @@ class fenced_reader : public formats::reader {
  protected:
   enum class opening : std::uint8_t { undecided, document, prose };
 
-  fenced_reader(const formats::reader_options& options, formats::fence_finder fence);
+  fenced_reader(const formats::reader_options& options, formats::fence_finder fence,
+                std::string_view openers);
 
   /// What the reply starts with. `text` begins at its first visible character, and was `seen`
   /// bytes long at the last call.
@@ -36,7 +37,7 @@ class fenced_reader : public formats::reader {
   virtual bool finish_document(std::string_view document, const formats::event_sink& sink) = 0;
 
   [[nodiscard]] bool has_begun() const { return stage_ >= stage::document; }
-  [[nodiscard]] bool is_fenced() const { return is_fenced_; }
+  [[nodiscard]] bool is_fenced() const { return prose_.content().has_value(); }
   [[nodiscard]] std::string_view document_in(std::string_view text) const {
     return text.substr(start_, size_);
   }
@@ -53,13 +54,11 @@ class fenced_reader : public formats::reader {
   [[nodiscard]] std::size_t scan_whitespace(std::string_view text);
   bool advance(std::string_view text, const formats::event_sink& sink);
   bool read_prose(std::string_view text);
-  bool read_afterword(std::string_view text);
   void begin_at(std::size_t offset);
   void restart_at(std::size_t offset);
 
-  formats::fence_finder fence_;
+  formats::prose_reader prose_;
   runnel::guards guards_;
-  bool tools_offered_;
 
   stage stage_ = stage::blank;
   std::size_t origin_ = 0;  ///< After the last prose that a tool's part voided.
@@ -68,7 +67,6 @@ class fenced_reader : public formats::reader {
   std::size_t classified_ = 0;
   std::size_t scanned_ = 0;
   std::size_t whitespace_ = 0;  ///< The run that ends at `scanned_`.
-  bool is_fenced_ = false;
   std::optional<runnel::fault> fault_;
 };
 

@@ -23,7 +23,7 @@ using json::type;
 class xml_reader final : public fenced_reader {
  public:
   explicit xml_reader(const formats::reader_options& options)
-      : fenced_reader(options, formats::fence_finder{"xml"}),
+      : fenced_reader(options, formats::fence_finder{"xml"}, "<"),
         max_depth_(options.limits.depth),
         call_(options.call) {
     if (!parser_) throw std::bad_alloc{};
@@ -74,19 +74,17 @@ class xml_reader final : public fenced_reader {
       }
     }
     while (fed_ < document.size()) {
-      std::string_view slice = document.substr(fed_, parsed_ + max_token_bytes - fed_);
+      const std::string_view slice = document.substr(fed_, parsed_ + max_token_bytes - fed_);
       if (slice.empty()) {
         return refuse_at(
             parsed_, fault::kind::limit,
             fmt::format("a tag or comment passes the limit of {} bytes", max_token_bytes));
       }
-      // Expat drops the text before a stray `]]>` that it meets in the same call. There is no
-      // text before an unfinished tag ends, and each further call would read that tag again.
-      const bool is_in_tag = parsed_ < fed_ && document[parsed_] == '<';
-      const std::size_t bracket = slice.find(']', is_in_tag ? slice.find('>') : 0);
-      slice = slice.substr(0, std::max<std::size_t>(bracket, 1));
       fed_ += slice.size();
       if (!parse(slice, false, sink)) return explain_stop(document);
+      // After the root, expat refuses one bracket but waits for more after two.
+      if (is_whole_ && document.substr(parsed_, fed_ - parsed_).starts_with(']'))
+        return explain_stop(document);
     }
     return true;
   }
@@ -111,6 +109,7 @@ class xml_reader final : public fenced_reader {
   bool explain_stop(std::string_view document) {
     if (is_halted_) return false;
     if (!is_whole_) {
+      if (!show_dropped_text(document)) return false;
       const XML_Error error = XML_GetErrorCode(parser_.get());
       const bool repeats = error == XML_ERROR_DUPLICATE_ATTRIBUTE;
       return refuse_at(position(), repeats ? fault::kind::repeated_key : fault::kind::malformed,
@@ -122,6 +121,16 @@ class xml_reader final : public fenced_reader {
     }
     close_fence(rest);
     return true;
+  }
+
+  /// Expat drops the text before a stray `]]>` if it meets both in one call.
+  bool show_dropped_text(std::string_view document) {
+    constexpr std::string_view stray = "]]>";
+    std::string_view text = document.substr(0, position() + 1);
+    text.remove_prefix(std::min(parsed_, text.size()));
+    if (open_.empty() || text.starts_with('<') || !text.ends_with(stray)) return true;
+    text.remove_suffix(stray.size());
+    return text.empty() || on_characters(text.data(), static_cast<int>(text.size()));
   }
 
   /// Lets expat call a member, which returns false to halt it. No exception crosses expat.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -18,6 +19,7 @@ namespace {
 
 using formats::event_sink;
 constexpr auto npos = std::string_view::npos;
+constexpr std::string_view fence = "```";
 
 std::string_view view(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
@@ -29,10 +31,21 @@ std::string minified(std::string_view document) {
   return out;
 }
 
+/// Where a line of `text` opens a fence that no later line closes.
+std::size_t unpaired_fence(std::string_view text) {
+  std::size_t unpaired = npos;
+  for (auto at = text.find(fence); at != npos; at = text.find(fence, at + fence.size())) {
+    const std::string_view before = text.substr(0, at);
+    const bool starts_line = before.substr(0, before.find_last_not_of(" \t") + 1).ends_with('\n');
+    if (starts_line) unpaired = unpaired == npos ? at : npos;
+  }
+  return unpaired;
+}
+
 class yaml_reader final : public fenced_reader {
  public:
   explicit yaml_reader(const formats::reader_options& options)
-      : fenced_reader(options, formats::fence_finder{"yaml", "yml"}),
+      : fenced_reader(options, formats::fence_finder{"yaml", "yml"}, ""),
         json_reader_(options),
         max_bytes_(options.limits.document_bytes) {}
 
@@ -83,38 +96,53 @@ class yaml_reader final : public fenced_reader {
     json_reader_.reset();
     open_.clear();
     anchors_.clear();
-    cleared_ = alias_bytes_ = 0;
+    cleared_ = indent_ = alias_bytes_ = 0;
+    margin_ = npos;
   }
 
   bool read_document(std::string_view document, const event_sink& sink) override {
     if (!is_fenced()) return pump(document, false, sink);
-    constexpr std::string_view closing = "\n```";
-    if (const std::size_t at =
-            document.find(closing, cleared_ - std::min<std::size_t>(cleared_, 1));
-        at != npos) {
-      if (!read_to_end(document.substr(0, at + 1), sink)) return false;
-      close_fence(at + 1);
-      return true;
+    if (!find_closing_fence(document)) return pump(document.substr(0, cleared_), false, sink);
+    if (!read_to_end(document.substr(0, cleared_), sink)) return false;
+    close_fence(cleared_);
+    return true;
+  }
+
+  /// Moves `cleared_` on, but not past backticks that are the closing fence or may yet become it.
+  /// Those that are indented further than some earlier line may be part of a scalar.
+  bool find_closing_fence(std::string_view document) {
+    while (cleared_ < document.size()) {
+      const std::string_view next = document.substr(cleared_, fence.size());
+      if (indent_ != npos) {
+        if (next.starts_with(' ')) {
+          ++indent_;
+          ++cleared_;
+          continue;
+        }
+        if (indent_ <= margin_ && fence.starts_with(next)) return next == fence;
+        if (!next.starts_with('\n') && !next.starts_with('\r'))
+          margin_ = std::min(margin_, indent_);
+      }
+      const std::size_t line_end = document.find('\n', cleared_);
+      indent_ = line_end == npos ? npos : 0;
+      cleared_ = line_end == npos ? document.size() : line_end + 1;
     }
-    // Backticks that start the last line may yet become the fence.
-    cleared_ = document.size();
-    if (document.ends_with("\n`")) cleared_ -= 1;
-    if (document.ends_with("\n``")) cleared_ -= 2;
-    return pump(document.substr(0, cleared_), false, sink);
+    return false;
   }
 
   bool finish_document(std::string_view document, const event_sink& sink) override {
-    // Such backticks would become part of the last scalar.
-    if (is_fenced() && json::trimmed(document).ends_with("```")) {
-      return refuse({.offset = document.rfind("```"),
-                     .message = "the closing fence does not start its line"});
+    if (is_fenced()) {
+      // No fence closed it, so one that was meant to would become part of a scalar.
+      const std::size_t at = json::trimmed(document).ends_with(fence) ? document.rfind(fence)
+                                                                      : unpaired_fence(document);
+      if (at != npos) return refuse(misplaced_fence(at));
     }
     return read_to_end(document, sink);
   }
 
   bool read_to_end(std::string_view document, const event_sink& sink) {
     if (!pump(document, true, sink)) return false;
-    if (json_.empty()) return refuse(emptiness(document.size()));
+    if (json_.empty()) return refuse(formats::no_document(document.size()));
     if (!json_reader_.finish(json_, sink)) return pass_on_fault(document.size());
     value_ = minified(json_reader_.value(json_));
     return true;
@@ -148,7 +176,7 @@ class yaml_reader final : public fenced_reader {
   std::optional<runnel::fault> translate(const yaml_event_t& next) {
     switch (next.type) {
       case YAML_DOCUMENT_START_EVENT:
-        if (!json_.empty()) return malformed("a second document follows the first");
+        if (!json_.empty()) return formats::second_document();
         break;
       case YAML_MAPPING_START_EVENT:
         return open(true, view(next.data.mapping_start.anchor), view(next.data.mapping_start.tag));
@@ -190,7 +218,9 @@ class yaml_reader final : public fenced_reader {
     const auto& data = next.data.scalar;
     const std::string_view text{reinterpret_cast<const char*>(data.value), data.length};
     const bool is_plain = data.style == YAML_PLAIN_SCALAR_STYLE;
-    if (open_.empty() && is_plain && text.empty()) return emptiness();
+    if (open_.empty() && is_plain && text.empty()) return formats::no_document();
+    if (is_plain && is_fenced() && unpaired_fence(events_->scalar_source()) != npos)
+      return misplaced_fence();
     const bool is_key = separate();
     const std::size_t begin = written();
     if (const auto done = append_scalar(piece_, text, is_key ? "!" : view(data.tag), is_plain);
@@ -242,10 +272,10 @@ class yaml_reader final : public fenced_reader {
   [[nodiscard]] std::size_t written() const { return json_.size() + piece_.size(); }
 
   static runnel::fault malformed(std::string message) { return {.message = std::move(message)}; }
-  static runnel::fault emptiness(std::size_t offset = 0) {
-    return {.what = fault::kind::unfinished,
-            .offset = offset,
-            .message = "the reply holds no document"};
+  static runnel::fault misplaced_fence(std::size_t offset = 0) {
+    return {
+        .offset = offset,
+        .message = "the closing fence must start a line, indented no further than the document"};
   }
 
   /// The JSON reader's offsets mean nothing in the YAML.
@@ -260,7 +290,9 @@ class yaml_reader final : public fenced_reader {
   std::size_t max_bytes_;
   std::optional<yaml_events> events_;
   std::size_t first_line_ = npos;
-  std::size_t cleared_ = 0;  ///< How much of a fenced document is known to precede its fence.
+  std::size_t cleared_ = 0;    ///< How much of a fenced document is known to precede its fence.
+  std::size_t indent_ = 0;     ///< Of the line at `cleared_`; `npos` once past its indentation.
+  std::size_t margin_ = npos;  ///< The least indentation of the lines before it.
 
   json::text_buffer json_;
   std::string piece_;

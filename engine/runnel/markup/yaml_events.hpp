@@ -25,6 +25,9 @@ class yaml_events {
   /// Valid until the next call of `next`.
   [[nodiscard]] const yaml_event_t& event() const { return event_; }
 
+  /// If the event is a scalar, how it is written.
+  [[nodiscard]] std::string_view scalar_source() const { return scalar_source_; }
+
   /// After a failure: what it was, and where, in bytes.
   [[nodiscard]] std::string_view problem() const { return problem_; }
   [[nodiscard]] std::size_t problem_offset(std::string_view text) const;
@@ -34,6 +37,8 @@ class yaml_events {
  private:
   static int supply(void* self, unsigned char* buffer, std::size_t capacity, std::size_t* size);
   [[nodiscard]] std::size_t next_chunk(std::size_t capacity) const;
+  void locate_scalar();
+  void restore_old_breaks();
   void yield(status reason);
 
   yaml_parser_t parser_{};
@@ -43,9 +48,13 @@ class yaml_events {
   std::string_view problem_;
 
   std::string_view text_;
+  std::string_view scalar_source_;
+  std::size_t scalar_end_ = 0;        ///< Of the latest scalar, in bytes.
+  std::size_t scalar_end_index_ = 0;  ///< The same in characters, as libyaml counts.
   std::size_t supplied_ = 0;
   std::size_t directives_ = 0;
   bool is_in_document_ = false;
+  bool has_old_breaks_ = false;
   bool is_all_ = false;
   bool is_abandoned_ = false;
 };
