@@ -1,1 +1,1 @@
-runnel_test(http2 SOURCES http2_test.cpp LIBRARIES runnel::client)
+runnel_test(http2 SOURCES http2_test.cpp resolver_test.cpp LIBRARIES runnel::client)

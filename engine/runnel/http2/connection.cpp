@@ -45,7 +45,6 @@ connection::connection(const asio::any_io_executor& executor, std::shared_ptr<co
                        owner& told)
     : plan_(std::move(plan)),
       owner_(&told),
-      resolver_(executor),
       socket_(executor),
       alarm_(executor),
       session_(plan_->stream_window),
@@ -66,27 +65,35 @@ void connection::open() {
   asio::post(socket_.get_executor(), then([this] { resolve(); }));
 }
 
+const host_port& connection::first_hop() const {
+  const auto& route = plan_->route;
+  return route.proxy ? route.proxy->server : route.origin.server;
+}
+
 void connection::resolve() {
   const auto& route = plan_->route;
-  const auto& first_hop = route.proxy ? route.proxy->server : route.origin.server;
+  if (!route.proxy && !route.addresses.empty()) return dial(route.addresses);
+  if (is_address(first_hop().host)) return dial(std::vector{first_hop().host});
 
-  auto addresses = route.proxy ? std::vector<std::string>{} : route.addresses;
-  if (addresses.empty() && is_address(first_hop.host)) addresses.push_back(first_hop.host);
-  for (const auto& each : addresses) {
-    endpoints_.emplace_back(asio::ip::make_address(each), first_hop.port);
+  // The lookup's thread must not own the connection, or it could be the one to destroy it.
+  const auto on_answer = [weak = weak_from_this(),
+                          executor = socket_.get_executor()](const auto& found) {
+    asio::post(executor, [weak, found] {
+      if (const auto self = weak.lock()) self->then([&] { self->dial(found); })();
+    });
+  };
+  lookup_ = plan_->resolver.ask(first_hop().host, on_answer);
+}
+
+void connection::dial(const resolver::answer& addresses) {
+  lookup_.reset();
+  if (!addresses) {
+    return close({mishap::kind::unreachable, fmt::format("cannot resolve {}: {}", first_hop().host,
+                                                         addresses.error().message)});
   }
-  if (!endpoints_.empty()) return dial_next();
-
-  resolver_.async_resolve(
-      first_hop.host, std::to_string(first_hop.port), tcp::resolver::numeric_service,
-      then([this, &first_hop](error_code failure, const tcp::resolver::results_type& found) {
-        if (failure || found.empty()) {
-          return close({mishap::kind::unreachable,
-                        fmt::format("cannot resolve {}: {}", first_hop.host, failure.message())});
-        }
-        for (const auto& each : found) endpoints_.push_back(each.endpoint());
-        dial_next();
-      }));
+  for (const auto& each : *addresses)
+    endpoints_.emplace_back(asio::ip::make_address(each), first_hop().port);
+  dial_next();
 }
 
 // Each address gets its share of the time left, so that a silent one cannot use it all.
@@ -291,7 +298,7 @@ void connection::close(const mishap& why) {
     socket_.write_some(asio::buffer(output_), ignored);
   }
   std::ignore = socket_.close(ignored);
-  resolver_.cancel();
+  lookup_.reset();
   alarm_.cancel();
   session_.abandon(why.message);
   owner_->on_closed(*this, why);

@@ -71,6 +71,8 @@ class connection : public std::enable_shared_from_this<connection> {
   auto then(Step step);
 
   void resolve();
+  void dial(const resolver::answer& addresses);
+  [[nodiscard]] const host_port& first_hop() const;
   void dial_next();
   void on_dialled(error_code failure);
   void set_alarm(clock::time_point when);
@@ -90,7 +92,7 @@ class connection : public std::enable_shared_from_this<connection> {
 
   std::shared_ptr<const dial_plan> plan_;
   owner* owner_;
-  tcp::resolver resolver_;
+  resolver::ticket lookup_;
   tcp::socket socket_;
   boost::asio::steady_timer alarm_;
   std::optional<tls_channel> tls_;

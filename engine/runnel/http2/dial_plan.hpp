@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 
+#include <runnel/http2/resolver.hpp>
 #include <runnel/http2/route.hpp>
 #include <runnel/http2/tls.hpp>
 
@@ -16,6 +17,7 @@ struct dial_plan {
   /// For opening a connection, and for the answer to a ping.
   std::chrono::milliseconds patience{};
   std::size_t stream_window = 0;
+  http2::resolver resolver{};  ///< Of the first hop.
 };
 
 }  // namespace runnel::http2

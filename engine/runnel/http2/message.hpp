@@ -34,7 +34,7 @@ struct mishap {
     unprocessed,  ///< It has not.
     unreachable,  ///< No connection could be opened.
     timed_out,    ///< None was open by the deadline.
-    unusable,     ///< None will open until somebody changes a setting or the server.
+    unusable,     ///< No try will pass until somebody changes a setting or the server.
   };
 
   kind what = kind::broken;

@@ -19,6 +19,8 @@ constexpr std::int32_t connection_window = 1 << 30;
 // A server may set no limit, but one lost connection should not take every reply with it.
 constexpr std::size_t most_streams = 1000;
 
+constexpr std::size_t max_header_bytes = std::size_t{64} << 10;
+
 std::string_view as_text(const std::uint8_t* bytes, std::size_t size) {
   return {reinterpret_cast<const char*>(bytes), size};
 }
@@ -110,6 +112,19 @@ struct session::callbacks {
     return 0;
   }
 
+  // Its close would pass for a refusal, and the request would move from connection to connection.
+  static int on_frame_unsent(nghttp2_session*, const nghttp2_frame* frame, int why, void* user) {
+    if (frame->hd.type != NGHTTP2_HEADERS || why != NGHTTP2_ERR_FRAME_SIZE_ERROR) return 0;
+    if (auto* stream = self(user).listening(frame->hd.stream_id)) {
+      std::exchange(stream->listener, nullptr)
+          ->on_mishap(
+              {mishap::kind::unusable,
+               fmt::format("its headers, with the path and any token, pass the limit of {} KiB",
+                           max_header_bytes >> 10)});
+    }
+    return 0;
+  }
+
   // nghttp2 also closes with REFUSED_STREAM those above a GOAWAY's last id, and those whose
   // HEADERS it could not send.
   static int on_close(nghttp2_session*, stream_id id, std::uint32_t code, void* user) {
@@ -143,6 +158,7 @@ session::session(std::size_t stream_window) {
   nghttp2_session_callbacks_set_on_data_chunk_recv_callback(table, callbacks::on_data);
   nghttp2_session_callbacks_set_on_frame_recv_callback(table, callbacks::on_frame);
   nghttp2_session_callbacks_set_on_frame_send_callback(table, callbacks::on_frame_sent);
+  nghttp2_session_callbacks_set_on_frame_not_send_callback(table, callbacks::on_frame_unsent);
   nghttp2_session_callbacks_set_on_stream_close_callback(table, callbacks::on_close);
 
   nghttp2_option* options = nullptr;
@@ -150,6 +166,7 @@ session::session(std::size_t stream_window) {
   const std::unique_ptr<nghttp2_option, void (*)(nghttp2_option*)> own_options{options,
                                                                                nghttp2_option_del};
   nghttp2_option_set_no_auto_window_update(options, 1);
+  nghttp2_option_set_max_send_header_block_length(options, max_header_bytes);
 
   nghttp2_session* handle = nullptr;
   allocated(nghttp2_session_client_new2(&handle, table, this, options));
