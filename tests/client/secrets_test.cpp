@@ -5,6 +5,7 @@
 
 #include <runnel/client/destination.hpp>
 #include <runnel/client/masker.hpp>
+#include <runnel/client/recorder.hpp>
 
 #include "fixture.hpp"
 
@@ -234,6 +235,74 @@ TEST_CASE("a recording of several legs replays as one reply") {
 
   CHECK(live.value() == review_text);
   CHECK(decode(recording).result.value() == review_text);
+}
+
+TEST_CASE("a recording replays past the break at which the reply was resumed") {
+  const request asked{.prompt = "Go.", .api = GENERATE(api::generate, api::interactions)};
+  auto whole = review_reply;
+  whole.checkpoints = {16};
+  const auto after_checkpoint = sim::after_events(asked.api == api::generate ? 3 : 9);
+  auto broken = whole;
+  broken.fault = {GENERATE(reset, cut, error_event, bare_error), after_checkpoint};
+  sim::server server{sim::in_order({broken, with_fault({status}), whole})};
+
+  std::string recording;
+  const auto live =
+      client{settings_for(server)}.generate(asked, ignore_events, recording_into(recording));
+
+  CAPTURE(recording, live.message);
+  CHECK(live.attempts == 3);
+  CHECK(live.value() == review_text);
+  CHECK(decode(recording).result.value() == review_text);
+  CHECK(decode(recording).result.turn() == live.turn());
+}
+
+TEST_CASE("a recording drops its earlier legs when the reply starts over unannounced") {
+  // A scalar is held, so no event has been delivered when the second leg breaks.
+  const sim::reply whole{.answer = {.text = "123456"}};
+  auto in_legs = whole;
+  in_legs.legs = {2};
+  auto broken = in_legs;
+  broken.fault = {reset, sim::after_text(2)};
+  sim::server server{sim::in_order({in_legs, broken, whole})};
+
+  std::string recording;
+  const auto live = client{settings_for(server)}.generate({.prompt = "Go."}, ignore_events,
+                                                          recording_into(recording));
+
+  CHECK(live.attempts == 3);
+  CHECK(live.value() == "123456");
+  CHECK(decode(recording).result.value() == "123456");
+}
+
+TEST_CASE("a last event without its blank line is recorded only if the reply goes on from it") {
+  const std::string token = R"(data: {"continuationToken": "c"})";
+  const bool is_error = GENERATE(false, true);
+  const std::string body = is_error ? token + "\n\n" + R"(data: {"error": {}})" : token;
+  std::string recording;
+  detail::recorder recorder{recording_into(recording).record};
+
+  recorder.add(body);
+  REQUIRE(recorder.pass_on(body, [](std::string_view) { return true; }));
+  recorder.end_body();
+  recorder.keep_response();
+
+  CHECK(recording == token + (is_error ? "\n\n\n\n" : "\n\n"));
+}
+
+TEST_CASE("headers that are too large to send fail at once and spare the connection") {
+  sim::server server{sim::always(review_reply)};
+  auto chosen = settings_for(server);
+  chosen.headers = {{"X-Large", std::string(70'000, 'x')}};
+  client asking{chosen};
+
+  for (int i = 0; i < 2; ++i) {
+    const auto reply = asking.generate(question);
+    CHECK(reply.outcome == outcome::error);
+    CHECK(reply.attempts == 1);
+    CHECK_CONTAINS(reply.message, "headers");
+  }
+  CHECK(server.seen().connections == 1);
 }
 
 TEST_CASE("the observer hears what happened and no content unless it asks") {

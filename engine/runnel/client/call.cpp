@@ -36,6 +36,7 @@ call::call(std::shared_ptr<context> shared, transfer_address to, request asked,
   exchange_.emplace(std::move(*started));
   first_request_ = exchange_->outgoing();
   body_ = first_request_.body;
+  opening_body_ = body_.get();
 }
 
 void call::refuse(std::string why) {
@@ -123,13 +124,14 @@ bool call::decode(std::string_view bytes) {
   if (bytes.empty()) return true;
   run_users([&] { recorder_.add(bytes); });
   bool goes_on = false;
-  run_users([&] { goes_on = exchange_->feed(bytes, events()); });
+  const auto feed = [this](std::string_view piece) { return exchange_->feed(piece, events()); };
+  run_users([&] { goes_on = recorder_.pass_on(bytes, feed); });
   return goes_on;
 }
 
 void call::on_end(int attempt) {
   if (heed_stop() || attempt != attempt_) return;
-  decode(masker_.take_rest());
+  if (decode(masker_.take_rest())) recorder_.end_body();
   end_response();
 }
 
@@ -165,8 +167,9 @@ void call::proceed(next_step wait) {
   context_->meter.report(told);
 
   const auto& outgoing = exchange_->outgoing();
+  if (std::exchange(restarted_, false)) opening_body_ = outgoing.body.get();
   run_users([&] {
-    if (std::exchange(restarted_, false)) return recorder_.drop_all();
+    if (outgoing.body.get() == opening_body_) return recorder_.drop_all();
     if (outgoing.body == body_ || *outgoing.body == *body_) return recorder_.drop_response();
     recorder_.keep_response();
   });

@@ -154,7 +154,8 @@ class call final : public pipeline::receiver, public std::enable_shared_from_thi
   std::optional<std::stop_callback<stopper>> stop_link_;
 
   result_callback on_result_;
-  std::shared_ptr<const std::string> body_;  ///< Of the current try.
+  std::shared_ptr<const std::string> body_;    ///< Of the current try.
+  const std::string* opening_body_ = nullptr;  ///< Of the first leg. Only compared.
   std::string stop_detail_;
   int attempt_ = 1;
   int http_status_ = 0;
