@@ -1,13 +1,33 @@
 #include <cli/json_lines.hpp>
 
 #include <fmt/format.h>
-#include <array>
 
 #include <cli/console.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::cli {
 namespace {
+
+void append_bytes(std::string& out, std::string_view bytes) {
+  if (json::is_utf8(bytes)) return json::append_quoted(out, bytes);
+  std::string mended;
+  while (!bytes.empty()) {
+    const auto [size, code] = first_character(bytes);
+    mended += code == 0xfffd ? "\ufffd" : bytes.substr(0, size);
+    bytes.remove_prefix(size);
+  }
+  json::append_quoted(out, mended);
+}
+
+void append_on_one_line(std::string& out, std::string_view document) {
+  const std::size_t begin = out.size();
+  json::append_minified(out, document);
+  // JSON lets DEL and the C1 controls stand raw in a string, where an escape means the same.
+  const std::string_view line = std::string_view{out}.substr(begin);
+  if (line.find('\x7f') != std::string::npos || line.find('\xc2') != std::string::npos) {
+    out.replace(begin, line.size(), printable(line));
+  }
+}
 
 std::string quote_or_null(std::string_view text) {
   return text.empty() ? "null" : quote_bytes(text);
@@ -24,11 +44,9 @@ std::string list(const auto& items, auto render) {
 
 std::string fault_json(const std::optional<fault>& found) {
   if (!found) return "null";
-  constexpr std::array kinds{"malformed", "unfinished", "repeated_key", "schema",
-                             "check",     "runaway",    "limit"};
   return fmt::format(R"({{"kind":"{}","path":{},"offset":{},"keyword":{},"message":{}}})",
-                     kinds.at(static_cast<std::size_t>(found->what)), quote_bytes(found->path),
-                     found->offset, quote_or_null(found->keyword), quote_bytes(found->message));
+                     to_string(found->what), quote_bytes(found->path), found->offset,
+                     quote_or_null(found->keyword), quote_bytes(found->message));
 }
 
 std::string call_json(const function_call& call) {
@@ -63,33 +81,25 @@ std::string timings_json(const timings& times) {
                      milliseconds(times.first_field), milliseconds(times.end));
 }
 
-std::string document_member(const result& reply, const format& kind) {
-  if (const auto value = reply.value()) {
-    return R"("value":)" + (kind.value_is_json ? one_line(*value) : quote_bytes(*value));
-  }
-  return R"("partial":)" + one_line(reply.partial().value_or("null"));
+void append_document(std::string& out, const result& reply, const format& kind) {
+  const auto value = reply.value();
+  out += value ? R"(,"value":)" : R"(,"partial":)";
+  if (value && !kind.value_is_json) return append_bytes(out, *value);
+  append_on_one_line(out, value ? *value : reply.partial().value_or("null"));
 }
 
 }  // namespace
 
 std::string quote_bytes(std::string_view bytes) {
-  if (json::is_utf8(bytes)) return json::quote(bytes);
-  std::string mended;
-  while (!bytes.empty()) {
-    const auto [size, code] = first_character(bytes);
-    mended += code == 0xfffd ? "\ufffd" : bytes.substr(0, size);
-    bytes.remove_prefix(size);
-  }
-  return json::quote(mended);
+  std::string quoted;
+  append_bytes(quoted, bytes);
+  return quoted;
 }
 
 std::string one_line(std::string_view document) {
   std::string line;
-  json::append_minified(line, document);
-  // JSON lets DEL and the C1 controls stand raw in a string, where an escape means the same.
-  const bool is_safe =
-      line.find('\x7f') == std::string::npos && line.find('\xc2') == std::string::npos;
-  return is_safe ? line : printable(line);
+  append_on_one_line(line, document);
+  return line;
 }
 
 void append_scalar(std::string& out, const event& next) {
@@ -101,33 +111,47 @@ void append_scalar(std::string& out, const event& next) {
   }
 }
 
-void append_event_line(std::string& out, const event& next, std::string& pointer) {
+std::string_view pointer_trail::follow(const event& next) {
+  const json::path path = next.path();
+  const bool names_a_step = !path.empty() && next.kind() != event_kind::end && !in_string_;
+  in_string_ = next.kind() == event_kind::text;
+  ends_.resize(path.size() + (names_a_step ? 0 : 1));
+  escaped_.resize(ends_.back());
+  if (names_a_step) {
+    step_.clear();
+    json::path{&path.back(), 1}.append_to(step_);
+    json::append_escaped(escaped_, step_);
+    ends_.push_back(escaped_.size());
+  }
+  return escaped_;
+}
+
+void event_lines::append(std::string& out, const event& next) {
   const auto open = [&](std::string_view start, std::string_view after_path) {
-    pointer.clear();
-    next.path().append_to(pointer);
-    out += start;
-    json::append_quoted(out, pointer);
-    out += after_path;
+    const std::size_t document = next.call() != nullptr ? next.call()->index + 1 : 0;
+    if (document >= trails_.size()) trails_.resize(document + 1);
+    out.append(start).append(trails_[document].follow(next)).append(after_path);
   };
   switch (next.kind()) {
     case event_kind::begin:
-      open(R"({"event":"begin","path":)", R"(,"type":")");
+      open(R"({"event":"begin","path":")", R"(","type":")");
       out += to_string(next.type());
       out += '"';
       break;
-    case event_kind::end: open(R"({"event":"end","path":)", ""); break;
+    case event_kind::end: open(R"({"event":"end","path":")", "\""); break;
     case event_kind::text:
-      open(R"({"event":"text","path":)", R"(,"text":)");
+      open(R"({"event":"text","path":")", R"(","text":)");
       json::append_quoted(out, next.string());
       break;
     case event_kind::value:
-      open(R"({"event":"value","path":)", R"(,"value":)");
+      open(R"({"event":"value","path":")", R"(","value":)");
       append_scalar(out, next);
       break;
     case event_kind::thought:
       out += R"({"event":"thought","text":)" + quote_bytes(next.string());
       break;
     case event_kind::restart:
+      trails_.clear();
       out += R"({"event":"restart","reason":)" + quote_bytes(next.string());
       break;
   }
@@ -139,12 +163,17 @@ void append_event_line(std::string& out, const event& next, std::string& pointer
 }
 
 std::string result_line(const result& reply, const format& kind) {
-  std::string line = fmt::format(
-      R"({{"event":"result","outcome":"{}","finish_reason":{},{},"text":{},"signatures":{},)"
-      R"("calls":{},"usage":{},"error":{},"message":{},"cause":{},"fault":{},"model":{},"id":{})",
-      to_string(reply.outcome), quote_or_null(reply.finish_reason), document_member(reply, kind),
-      quote_bytes(reply.text), list(reply.signatures, quote_bytes), list(reply.calls, call_json),
-      usage_json(reply.usage), error_json(reply.error), quote_bytes(reply.message),
+  std::string line = fmt::format(R"({{"event":"result","outcome":"{}","finish_reason":{})",
+                                 to_string(reply.outcome), quote_or_null(reply.finish_reason));
+  // The text stands in it twice, and may be large.
+  line.reserve(3 * reply.text.size());
+  append_document(line, reply, kind);
+  append_bytes(line += R"(,"text":)", reply.text);
+  line += fmt::format(
+      R"(,"signatures":{},"calls":{},"usage":{},"error":{},"message":{},"cause":{},"fault":{},)"
+      R"("model":{},"id":{})",
+      list(reply.signatures, quote_bytes), list(reply.calls, call_json), usage_json(reply.usage),
+      error_json(reply.error), quote_bytes(reply.message),
       quote_or_null(reply.cause == cause::none ? "" : to_string(reply.cause)),
       fault_json(reply.fault), quote_or_null(reply.model_version),
       quote_or_null(reply.response_id));

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <runnel/formats/event.hpp>
 #include <runnel/formats/format.hpp>
@@ -19,8 +20,28 @@ namespace runnel::cli {
 /// A `value` event's scalar.
 void append_scalar(std::string& out, const event& next);
 
-/// `pointer` is scratch space.
-void append_event_line(std::string& out, const event& next, std::string& pointer);
+/// The JSON Pointer of one document's events. A path differs from the one before it in its last
+/// step at most, so only that is spelled.
+class pointer_trail {
+ public:
+  /// Escaped for a JSON string, and valid until the next call.
+  [[nodiscard]] std::string_view follow(const event& next);
+
+ private:
+  std::string escaped_;
+  std::vector<std::size_t> ends_{0};  ///< Of the pointer after each number of steps.
+  std::string step_;
+  bool in_string_ = false;
+};
+
+/// Writes the events of one reply. It must be given all of a document's, or none.
+class event_lines {
+ public:
+  void append(std::string& out, const event& next);
+
+ private:
+  std::vector<pointer_trail> trails_;  ///< The document's, then one for each call.
+};
 
 [[nodiscard]] std::string result_line(const result& reply, const format& kind);
 

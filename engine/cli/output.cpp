@@ -13,8 +13,10 @@ namespace runnel::cli {
 namespace {
 
 void explain(const result& reply) {
-  if (exit_status(reply) != 0)
-    complain(fmt::format("{}: {}", to_string(reply.outcome), reply.message));
+  if (exit_status(reply) == 0) return;
+  // A fault's message names the outcome itself.
+  complain(reply.fault ? reply.message
+                       : fmt::format("{}: {}", to_string(reply.outcome), reply.message));
 }
 
 class result_output : public output {
@@ -39,7 +41,7 @@ class events_output final : public result_output {
 
   void operator()(const event& next) {
     if (next.call() != nullptr && !shows_calls_) return;
-    append_event_line(lines_, next, pointer_);
+    writer_.append(lines_, next);
     if (lines_.size() >= batch_bytes) flush();
   }
 
@@ -53,7 +55,7 @@ class events_output final : public result_output {
 
   bool shows_calls_;
   std::string lines_;
-  std::string pointer_;
+  event_lines writer_;
 };
 
 class value_output final : public output {

@@ -214,3 +214,20 @@ TEST_CASE("a closed pipe ends the command without a word") {
   CHECK(ended.status == 141);
   CHECK(ended.err.empty());
 }
+
+TEST_CASE("a path is escaped both as a pointer and as JSON at any depth") {
+  const auto ended = replay({.text = R"({"a/\"":{"~\n":["x"],"b":[]},"c":1})"});
+  CHECK(ended.out.substr(0, ended.out.find(R"({"event":"result")")) ==
+        R"({"event":"begin","path":"","type":"object"}
+{"event":"begin","path":"/a~1\"","type":"object"}
+{"event":"begin","path":"/a~1\"/~0\n","type":"array"}
+{"event":"text","path":"/a~1\"/~0\n/0","text":"x"}
+{"event":"value","path":"/a~1\"/~0\n/0","value":"x"}
+{"event":"end","path":"/a~1\"/~0\n"}
+{"event":"begin","path":"/a~1\"/b","type":"array"}
+{"event":"end","path":"/a~1\"/b"}
+{"event":"end","path":"/a~1\""}
+{"event":"value","path":"/c","value":1}
+{"event":"end","path":""}
+)");
+}

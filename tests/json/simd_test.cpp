@@ -134,3 +134,23 @@ TEST_CASE("the valid prefix of a text ends before its first bad byte") {
     CHECK(json::utf8_prefix(text + "\x80\x80\x80\x80\x80") == text.size());
   }
 }
+
+TEST_CASE("quoting escapes each byte that needs it at any place in a word") {
+  const std::vector<std::pair<std::string, std::string>> spellings{{"\"", R"(\")"},
+                                                                   {"\\", R"(\\)"},
+                                                                   {"\n", R"(\n)"},
+                                                                   {"\x1F", R"(\u001f)"},
+                                                                   {"\x7F", R"(\u007f)"},
+                                                                   {"\xC2\x9B", R"(\u009b)"},
+                                                                   {"\xC2\xA0", "\xC2\xA0"},
+                                                                   {" ", " "},
+                                                                   {"~", "~"}};
+  for (const auto& [character, spelled] : spellings) {
+    for (std::size_t at = 0; at <= 17; ++at) {
+      const auto with = [&](const std::string& middle) {
+        return std::string(17, 'x').insert(at, middle);
+      };
+      CHECK(json::quote(with(character)) == '"' + with(spelled) + '"');
+    }
+  }
+}

@@ -107,3 +107,22 @@ TEST_CASE("a check at the root sees the whole document") {
   const result ended = decode(order, {.rules = {.checks = {echo}}}).result;
   CHECK(ended.fault.value().message == ended.text);
 }
+
+TEST_CASE("a plain function is a handler") {
+  flow (&stop_at_once)(const event&) = *+[](const event&) { return flow::stop; };
+  decoder reader;
+  CHECK_FALSE(reader.feed(order, stop_at_once));
+  CHECK(reader.finish(stop_at_once).outcome == outcome::cancelled);
+}
+
+TEST_CASE("the value and the partial of a temporary result outlive it") {
+  const auto decoded = [](const std::string& body) {
+    decoder reader;
+    reader.feed(body, ignore_events);
+    return result{reader.finish(ignore_events)};
+  };
+  const std::optional<std::string> value = decoded(reply_of({"[1,", "2]"})).value();
+  const std::optional<std::string> partial = decoded(reply_of({"[1,"}, "MAX_TOKENS")).partial();
+  CHECK(value == "[1,2]");
+  CHECK(partial == "[1]");
+}

@@ -151,3 +151,15 @@ TEST_CASE("a schema that explodes or that nothing satisfies is refused") {
   CHECK_CONTAINS(refusal(doubling, schema_form::openapi), "too large");
   CHECK_CONTAINS(refusal(R"({"type": "string", "enum": [1]})"), "no value can satisfy it");
 }
+
+TEST_CASE("one schema lowers to each form as a fresh one does") {
+  constexpr auto pair = R"({"type": "object", "properties": {"b": {"type": "string"},
+                                                            "a": {"type": "integer"}}})";
+  const runnel::schema shared = compiled(pair);
+  for (const bool ordering : {false, true, false}) {
+    for (const auto form : {schema_form::format, schema_form::openapi}) {
+      CHECK(runnel::lower(shared, form, ordering).value().json ==
+            lowered(pair, form, ordering).json);
+    }
+  }
+}

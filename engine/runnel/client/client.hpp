@@ -31,7 +31,8 @@ class engine;
 /// What concerns one request's journey rather than its content.
 struct call_options {
   std::stop_token stop{};  ///< A stop request cancels the reply.
-  /// In place of the client's, except that connections are shared and keep its `connect`.
+  /// In place of all the client's, so start from a copy of those. Connections are shared, and keep
+  /// the client's `connect`.
   std::optional<runnel::deadlines> deadlines{};
   std::string label{};  ///< For the observer.
 
@@ -65,7 +66,7 @@ class event_callback : public std::function<flow(const event&)> {
              std::is_invocable_v<Handler&, const event&>)
   event_callback(Handler handler)
       : function([handler = std::move(handler)](const event& next) mutable {
-          return invoke_handler(handler, next);
+          return detail::invoke_handler(handler, next);
         }) {}
 };
 
@@ -77,6 +78,7 @@ using result_callback = std::function<void(result)>;
 ///   the cause `request_refused`; a failure of the model or the network is never an exception.
 /// - A reply's events come in order, one at a time, and before its result.
 /// - A handler that returns `flow::stop` or throws ends its own reply, as `cancelled`.
+/// - Once moved from, it may only be assigned to or destroyed, as may a reply or a decoder.
 class client {
  public:
   explicit client(settings chosen);

@@ -60,7 +60,8 @@ using observer = std::function<void(const notice&)>;
 struct counters {
   std::uint64_t started = 0;
   std::uint64_t in_flight = 0;
-  std::array<std::uint64_t, 8> outcomes{};  ///< See `ended_as`.
+  /// See `ended_as`.
+  std::array<std::uint64_t, static_cast<std::size_t>(outcome::cancelled) + 1> outcomes{};
   std::uint64_t overloaded = 0;
   std::uint64_t resent = 0;
   std::uint64_t hedged = 0;

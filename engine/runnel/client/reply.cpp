@@ -72,7 +72,7 @@ class event_source {
   using waiter = asio::async_result<asio::use_awaitable_t<>, void()>::handler_type;
 
   // Queued events take several times the room of their bytes.
-  static constexpr std::size_t bytes_at_a_time = 4096;
+  static constexpr std::size_t bytes_at_a_time = 1024;
 
   void discard_events() {
     while (events_.pop()) {

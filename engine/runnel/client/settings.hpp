@@ -51,7 +51,8 @@ struct pool_limits {
 };
 
 struct settings {
-  /// Reads the variables that Google's SDKs read, and HTTPS_PROXY and NO_PROXY.
+  /// Reads the variables that Google's SDKs read, and HTTPS_PROXY and NO_PROXY. A missing key
+  /// shows in `client::validate`.
   [[nodiscard]] static settings from_environment();
 
   std::string api_key{};

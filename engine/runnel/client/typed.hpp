@@ -28,6 +28,7 @@ template <class T>
     if (bound) return std::move(*bound);
     ended.outcome = outcome::invalid;
     ended.message = std::move(bound.error().message);
+    ended.fault = fault{.what = fault::kind::schema, .message = ended.message};
   }
   return tl::unexpected{typed_error{std::move(ended)}};
 }

@@ -6,6 +6,7 @@
 #include <random>
 
 #include <runnel/exchange/wire_plan.hpp>
+#include <runnel/gemini/error_reader.hpp>
 #include <runnel/reply/result_writer.hpp>
 
 namespace runnel {

@@ -76,7 +76,8 @@ class exchange {
   /// Whether the model has begun to answer.
   [[nodiscard]] bool has_content() const;
 
-  /// Once the reply is over. `attempts` counts the requests that this exchange asked for.
+  /// Call it once, when the reply is over. `attempts` counts the requests that this exchange asked
+  /// for.
   [[nodiscard]] result take_result();
 
  private:

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -107,6 +108,8 @@ class event {
 /// What a handler may return. One that returns nothing proceeds.
 enum class flow : std::uint8_t { proceed, stop };
 
+namespace detail {
+
 /// Calls a handler of either kind.
 template <class Handler>
 flow invoke_handler(Handler& handler, const event& next) {
@@ -118,17 +121,21 @@ flow invoke_handler(Handler& handler, const event& next) {
   }
 }
 
-/// Refers to a function object that takes a `const event&` and returns `flow` or nothing.
-/// It does not own it: use it as a parameter only.
+}  // namespace detail
+
+/// Refers to a function or function object that takes a `const event&` and returns `flow` or
+/// nothing. It does not own it: use it as a parameter only.
 class event_handler {
  public:
   template <class Handler>
     requires(!std::is_same_v<std::remove_cvref_t<Handler>, event_handler> &&
              std::is_invocable_v<Handler&, const event&>)
   event_handler(Handler&& handler) noexcept
-      : object_(&handler), call_([](const void* object, event next) {
+      : object_(reinterpret_cast<const void*>(std::addressof(handler))),
+        call_([](const void* object, event next) {
           using pointer = std::remove_reference_t<Handler>*;
-          return invoke_handler(*static_cast<pointer>(const_cast<void*>(object)), next);
+          return detail::invoke_handler(*reinterpret_cast<pointer>(const_cast<void*>(object)),
+                                        next);
         }) {}
 
   flow operator()(const event& next) const { return call_(object_, next); }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace runnel {
 
@@ -26,5 +28,11 @@ struct fault {
 
   bool operator==(const fault&) const = default;
 };
+
+[[nodiscard]] constexpr std::string_view to_string(fault::kind of) {
+  constexpr std::array names{"malformed", "unfinished", "repeated_key", "schema",
+                             "check",     "runaway",    "limit"};
+  return names[static_cast<std::size_t>(of)];
+}
 
 }  // namespace runnel

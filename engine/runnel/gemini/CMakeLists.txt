@@ -1,4 +1,4 @@
 target_sources(runnel_core PRIVATE
-  argument_writer.cpp body_splitter.cpp envelope_template.cpp generate_chunk.cpp
-  generate_reader.cpp history.cpp interactions_reader.cpp on_demand.cpp service_error.cpp
+  argument_writer.cpp body_splitter.cpp envelope_template.cpp error_reader.cpp
+  generate_chunk.cpp generate_reader.cpp history.cpp interactions_reader.cpp on_demand.cpp
   transcript.cpp turn.cpp)

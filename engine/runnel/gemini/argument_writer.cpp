@@ -136,4 +136,8 @@ void argument_writer::finish(json::text_buffer& out) {
   if (!in_string_) close_to(0, out);
 }
 
+std::string_view sendable_arguments(std::string_view written) {
+  return json::trimmed(written).starts_with('{') && json::is_valid(written) ? written : "{}";
+}
+
 }  // namespace runnel::gemini

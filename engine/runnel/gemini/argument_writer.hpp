@@ -35,4 +35,8 @@ class argument_writer {
   bool in_string_ = false;
 };
 
+/// A call's arguments as a history can hold them: `{}` in place of any that are no JSON object,
+/// so that the conversation can go on to tell the model of its mistake.
+[[nodiscard]] std::string_view sendable_arguments(std::string_view written);
+
 }  // namespace runnel::gemini

@@ -2,6 +2,7 @@
 
 #include <runnel/gemini/argument_writer.hpp>
 #include <runnel/gemini/envelope_reader.hpp>
+#include <runnel/gemini/error_reader.hpp>
 #include <runnel/gemini/generate_chunk.hpp>
 #include <runnel/json/text.hpp>
 

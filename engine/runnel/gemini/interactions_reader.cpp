@@ -2,7 +2,9 @@
 
 #include <unordered_map>
 
+#include <runnel/gemini/argument_writer.hpp>
 #include <runnel/gemini/envelope_reader.hpp>
+#include <runnel/gemini/error_reader.hpp>
 #include <runnel/gemini/on_demand.hpp>
 #include <runnel/json/text.hpp>
 

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <optional>
 #include <string>
-#include <string_view>
 
 namespace runnel {
 
@@ -19,16 +18,4 @@ struct service_error {
   bool operator==(const service_error&) const = default;
 };
 
-namespace gemini {
-
-/// Reads the value of an `error` member.
-[[nodiscard]] service_error read_error(std::string_view json);
-
-/// Reads the body of a response whose status is not 200, be it JSON or not.
-[[nodiscard]] service_error read_error_body(int http_status, std::string_view body);
-
-/// Whether the same request can succeed later.
-[[nodiscard]] bool is_transient(const service_error& error);
-
-}  // namespace gemini
 }  // namespace runnel

@@ -6,10 +6,6 @@
 
 namespace runnel::gemini {
 
-std::string_view sendable_arguments(std::string_view written) {
-  return json::trimmed(written).starts_with('{') && json::is_valid(written) ? written : "{}";
-}
-
 void turn::append_string(std::string_view text) { json::append_quoted(skeleton_, text); }
 
 std::string turn::render(std::string_view text) const {

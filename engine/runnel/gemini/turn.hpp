@@ -9,6 +9,7 @@ namespace runnel::gemini {
 
 /// The model's turn as a history needs it: a JSON array of parts, or of Interactions' steps.
 /// The answer is kept once, in the reply's text, and spliced in when the turn is rendered.
+/// Not part of the API: see `result::turn`.
 class turn {
  public:
   /// Adds JSON text as it is.
@@ -44,9 +45,5 @@ class turn {
   std::string skeleton_;
   std::vector<splice> splices_;
 };
-
-/// A call's arguments as a history can hold them: `{}` in place of any that are no JSON object,
-/// so that the conversation can go on to tell the model of its mistake.
-[[nodiscard]] std::string_view sendable_arguments(std::string_view written);
 
 }  // namespace runnel::gemini

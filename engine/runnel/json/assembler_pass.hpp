@@ -70,7 +70,7 @@ class assembler::pass {
     if (!skip_whitespace()) return no_token(state::value);
     const char first = *at_;
     if (first == '"') return read_string();
-    if (first == '-' || (first >= '0' && first <= '9')) return read_number({}, at_);
+    if (starts_a_number[static_cast<unsigned char>(first)]) return read_number({}, at_);
     if (first == '{') return open(type::object);
     if (first == '[') return open(type::array);
     return read_literal();
@@ -303,11 +303,14 @@ class assembler::pass {
     return give_up(state::value, error::expected_value, first);
   }
 
-  static constexpr auto ends_a_number = [] {
+  static constexpr auto byte_set = [](std::string_view members) {
     std::array<bool, 256> table{};
-    for (const char c : std::string_view{",]} \t\r\n"}) table[c] = true;
+    for (const char c : members) table[c] = true;
     return table;
-  }();
+  };
+  // A table, since a branch on the sign would be mispredicted.
+  static constexpr auto starts_a_number = byte_set("-0123456789");
+  static constexpr auto ends_a_number = byte_set(",]} \t\r\n");
 
   // The cursor
 

@@ -8,30 +8,15 @@
 namespace runnel::json {
 
 /// A JSON number with its exact digits. A view: it lives as long as the text that it came from.
-///
-/// Nearly every number is *compact*: it has at most 18 digits and no exponent part, and equals
-/// `significand() / 10^scale()`. The others are converted from their digits when asked for.
 class number {
  public:
-  static constexpr std::size_t max_compact_digits = 18;
-
   constexpr number() = default;
-
-  /// A number that is not compact. `digits` must follow the JSON grammar.
-  constexpr explicit number(std::string_view digits) : digits_(digits), scale_(not_compact) {}
-
-  constexpr number(std::string_view digits, std::int64_t significand, int scale)
-      : digits_(digits), significand_(significand), scale_(scale) {}
 
   /// Nothing unless all of `text` is one JSON number.
   [[nodiscard]] static std::optional<number> parse(std::string_view text);
 
   /// The number as it was written.
   [[nodiscard]] constexpr std::string_view digits() const { return digits_; }
-
-  [[nodiscard]] constexpr bool is_compact() const { return scale_ != not_compact; }
-  [[nodiscard]] constexpr std::int64_t significand() const { return significand_; }
-  [[nodiscard]] constexpr int scale() const { return scale_; }
 
   /// The nearest double; infinite or zero beyond a double's range.
   [[nodiscard]] double to_double() const {
@@ -48,6 +33,21 @@ class number {
     return scale_ == 0 ? significand_ : signed_from_digits();
   }
   [[nodiscard]] std::optional<std::uint64_t> to_uint64() const;
+
+  // Not part of the API. Nearly every number is *compact*: it has at most 18 digits and no exponent
+  // part, and equals `significand() / 10^scale()`. The others are converted when asked for.
+
+  static constexpr std::size_t max_compact_digits = 18;
+
+  /// A number that is not compact. `digits` must follow the JSON grammar.
+  constexpr explicit number(std::string_view digits) : digits_(digits), scale_(not_compact) {}
+
+  constexpr number(std::string_view digits, std::int64_t significand, int scale)
+      : digits_(digits), significand_(significand), scale_(scale) {}
+
+  [[nodiscard]] constexpr bool is_compact() const { return scale_ != not_compact; }
+  [[nodiscard]] constexpr std::int64_t significand() const { return significand_; }
+  [[nodiscard]] constexpr int scale() const { return scale_; }
 
  private:
   static constexpr int not_compact = -1;

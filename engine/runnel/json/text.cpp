@@ -53,8 +53,7 @@ void append_escape(std::string& out, unsigned char c) {
 
 }  // namespace
 
-void append_quoted(std::string& out, std::string_view text) {
-  out += '"';
+void append_escaped(std::string& out, std::string_view text) {
   std::size_t copied = 0;
   for (std::size_t at = 0; (at = skip_plain(text, at)) < text.size(); ++at) {
     const auto c = static_cast<unsigned char>(text[at]);
@@ -63,7 +62,12 @@ void append_quoted(std::string& out, std::string_view text) {
     append_escape(out, c == c1_lead ? text[++at] : c);
     copied = at + 1;
   }
-  out.append(text, copied) += '"';
+  out.append(text, copied);
+}
+
+void append_quoted(std::string& out, std::string_view text) {
+  append_escaped(out += '"', text);
+  out += '"';
 }
 
 std::string quote(std::string_view text) {

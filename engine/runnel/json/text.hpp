@@ -10,6 +10,9 @@ namespace runnel::json {
 void append_quoted(std::string& out, std::string_view text);
 [[nodiscard]] std::string quote(std::string_view text);
 
+/// The same without the quotes.
+void append_escaped(std::string& out, std::string_view text);
+
 /// Appends valid JSON without the whitespace between its tokens.
 void append_minified(std::string& out, std::string_view document);
 

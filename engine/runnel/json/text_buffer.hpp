@@ -9,6 +9,7 @@ namespace runnel::json {
 
 /// Growing text that SIMD code can read and write without minding its end: a NUL follows the
 /// text, and `padding` bytes after it may be touched. Growth moves the text.
+/// Not part of the API.
 class text_buffer {
  public:
   static constexpr std::size_t padding = 128;

@@ -25,7 +25,7 @@ class tree {
   [[nodiscard]] static tree string(std::string value);
   [[nodiscard]] static tree array();
   [[nodiscard]] static tree object();
-  /// Valid JSON that `dump` writes as it is. To all else it looks like null.
+  /// Valid JSON that `dump` writes as it is, and all else takes for null. Not part of the API.
   [[nodiscard]] static tree verbatim(std::string json);
 
   /// Reads strict JSON, as a file holds it: a UTF-8 byte order mark is skipped. A repeated key or

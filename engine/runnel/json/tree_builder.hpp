@@ -8,7 +8,7 @@
 
 namespace runnel::json {
 
-/// Grows a tree in document order, at a constant cost for each value.
+/// Grows a tree in document order, at a constant cost for each value. Not part of the API.
 class tree_builder {
  public:
   /// Adds a scalar or an empty container. Its parent must have been added, and still be open.

@@ -129,10 +129,10 @@ class parser::state {
   result result_;
 };
 
-parser::parser(std::optional<schema> expected_shape, const rules& reading) {
-  const expected<void> usable = delivery::validate(reading);
-  state_ = usable ? std::make_unique<state>(std::move(expected_shape), reading, "")
-                  : std::make_unique<state>(std::nullopt, rules{}, usable.error().message);
+parser::parser(std::optional<runnel::schema> schema, const runnel::rules& rules) {
+  const expected<void> usable = delivery::validate(rules);
+  state_ = usable ? std::make_unique<state>(std::move(schema), rules, "")
+                  : std::make_unique<state>(std::nullopt, runnel::rules{}, usable.error().message);
 }
 
 parser::parser(parser&&) noexcept = default;

@@ -15,7 +15,7 @@ namespace runnel {
 /// `decoder` gives. The bytes may be cut anywhere. A leading UTF-8 byte order mark is skipped.
 class parser {
  public:
-  explicit parser(std::optional<schema> expected_shape = {}, const rules& reading = {});
+  explicit parser(std::optional<runnel::schema> schema = {}, const runnel::rules& rules = {});
   parser(parser&&) noexcept;
   parser& operator=(parser&&) noexcept;
   ~parser();

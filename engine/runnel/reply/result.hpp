@@ -17,6 +17,10 @@
 
 namespace runnel {
 
+namespace detail {
+class secrets;
+}
+
 enum class outcome : std::uint8_t {
   complete,         ///< A normal finish with a whole, valid document. Only this has a value.
   truncated,        ///< The token budget ran out, even if the document is whole.
@@ -104,7 +108,7 @@ class result {
 
   /// The document, only if the outcome is `complete`: JSON text, or for text, enum and XML
   /// replies the text itself. Valid while this result is unchanged.
-  [[nodiscard]] std::optional<std::string_view> value() const {
+  [[nodiscard]] std::optional<std::string_view> value() const& {
     if (outcome != outcome::complete) return std::nullopt;
     if (value_is_rewritten_) return document_;
     return std::string_view{text}.substr(value_begin_, value_size_);
@@ -112,13 +116,25 @@ class result {
 
   /// For any other outcome, the finished values as JSON text, with open containers closed.
   /// Nothing if no document began, and for text, enum and XML replies.
-  [[nodiscard]] std::optional<std::string_view> partial() const {
+  [[nodiscard]] std::optional<std::string_view> partial() const& {
     if (outcome == outcome::complete || document_.empty()) return std::nullopt;
     return document_;
   }
 
+  /// A result that is about to die gives copies.
+  [[nodiscard]] std::optional<std::string> value() const&& {
+    return std::optional<std::string>{value()};
+  }
+  [[nodiscard]] std::optional<std::string> partial() const&& {
+    return std::optional<std::string>{partial()};
+  }
+
   /// The model's turn with every signature in place: a JSON array of parts, or of steps.
   [[nodiscard]] std::string turn() const { return turn_.render(text); }
+
+ private:
+  friend class result_writer;
+  friend class detail::secrets;
 
   /// Calls `change` with each string that was put together from the response, to mask a secret.
   /// It must keep their lengths.
@@ -132,9 +148,6 @@ class result {
     }
     if (error) change(error->message);
   }
-
- private:
-  friend class result_writer;
 
   gemini::turn turn_;
   std::string document_;  ///< The partial, or a value that is no span of `text`.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include <runnel/gemini/error_reader.hpp>
 #include <runnel/json/text.hpp>
 #include <runnel/reply/repetition.hpp>
 

@@ -12,7 +12,7 @@ namespace runnel {
 
 /// A handler that routes the events of the reply's document by path. In a pointer, `*` stands
 /// for any index or key. A malformed pointer is a mistake in the program, and throws
-/// `std::invalid_argument`.
+/// `std::invalid_argument`. The arguments of function calls are passed over.
 class subscriptions {
  public:
   /// Calls `handler` with each finished value at `pointer`: a `value`, or a container's `end`.
@@ -42,7 +42,7 @@ class subscriptions {
   template <class Handler>
   static callback adapt(Handler handler) {
     return [handler = std::move(handler)](const event& next) mutable {
-      return invoke_handler(handler, next);
+      return detail::invoke_handler(handler, next);
     };
   }
 

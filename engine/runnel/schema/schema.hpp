@@ -31,7 +31,7 @@ class schema {
   /// The words that the root's `enum` or `const` allows; none if it is not limited to strings.
   [[nodiscard]] std::vector<std::string> words() const;
 
-  /// The compiled tables, for runnel's own use.
+  /// The compiled tables. Not part of the API.
   [[nodiscard]] const validation::program& program() const { return *program_; }
 
  private:

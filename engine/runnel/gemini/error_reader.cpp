@@ -1,4 +1,4 @@
-#include <runnel/gemini/service_error.hpp>
+#include <runnel/gemini/error_reader.hpp>
 
 #include <algorithm>
 #include <array>
