@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <cli/files.hpp>
+#include <cli/flag_names.hpp>
 #include <runnel/reply/decoder.hpp>
 #include <runnel/reply/parser.hpp>
 
@@ -63,7 +64,8 @@ int file_feeder::feed_file(const std::string& path, const reading_options& readi
     }
     shown->flush();
   }
-  const result& reply = interrupted() ? cancel(through) : through.finish(on_event);
+  result& reply = interrupted() ? cancel(through) : through.finish(on_event);
+  reply.message = message_with_flags(reply);
   shown->finish(reply);
   return exit_status(reply);
 }

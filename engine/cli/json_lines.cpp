@@ -10,13 +10,7 @@ namespace {
 
 void append_bytes(std::string& out, std::string_view bytes) {
   if (json::is_utf8(bytes)) return json::append_quoted(out, bytes);
-  std::string mended;
-  while (!bytes.empty()) {
-    const auto [size, code] = first_character(bytes);
-    mended += code == 0xfffd ? "\ufffd" : bytes.substr(0, size);
-    bytes.remove_prefix(size);
-  }
-  json::append_quoted(out, mended);
+  json::append_quoted(out, json::readable(bytes));
 }
 
 void append_on_one_line(std::string& out, std::string_view document) {

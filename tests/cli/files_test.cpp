@@ -57,7 +57,7 @@ TEST_CASE("each outcome has its exit status and only complete has a value") {
 
   const auto value = replay(said, {"--output", "value"});
   CHECK(value.out == (status == 0 ? compact + "\n" : ""));
-  CHECK(contains(value.err, name) == (status != 0));
+  CHECK(contains(value.err, name == "invalid" ? "Invalid" : name) == (status != 0));
   CHECK(replay(said, {"--output", "stats"}).result()["outcome"].as_string() == name);
 }
 
@@ -230,4 +230,26 @@ TEST_CASE("a path is escaped both as a pointer and as JSON at any depth") {
 {"event":"value","path":"/c","value":1}
 {"event":"end","path":""}
 )");
+}
+
+TEST_CASE("a file that holds no reply or is UTF-16 gets a message that says so") {
+  const auto widened = [](std::string_view text) {
+    std::string wide;
+    for (const char c : text) wide += {c, '\0'};
+    return wide;
+  };
+  const auto [command, input, words] = GENERATE_REF(table<std::string, std::string, std::string>({
+      {"replay", "", "holds no reply"},
+      {"replay", R"({"a":1})", "holds no reply"},
+      {"replay", widened(sim::write_body({.text = "{}"})), "UTF-8"},
+      {"parse", widened("{}"), "UTF-16"},
+  }));
+  const std::string chunk = GENERATE("1", "4096");
+  CHECK(
+      contains(run({command, "-", "-o", "value", "--chunk", chunk}, {.input = input}).err, words));
+}
+
+TEST_CASE("a limit that a file passes is named by its flag") {
+  const auto ended = run({"parse", "-", "-o", "value", "--max-depth", "1"}, {.input = "[[1]]"});
+  CHECK(contains(ended.err, "(--max-depth)"));
 }

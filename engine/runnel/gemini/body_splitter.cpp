@@ -16,6 +16,7 @@ bool is_message(std::string_view data) {
 }  // namespace
 
 body_splitter::status body_splitter::next(std::string_view& input, sse::event& message) {
+  if (head_.size() < 2) head_ += input.substr(0, 2 - head_.size());
   while (!input.empty()) {
     switch (place_) {
       case place::start: read_start(input); break;
@@ -83,6 +84,7 @@ body_splitter::status body_splitter::read_object(std::string_view& input, sse::e
 
 body_splitter::ending body_splitter::finish(sse::event& last) {
   last = {};
+  if (json::looks_like_utf16(head_)) return ending::foreign;
   if (place_ == place::start || place_ == place::after_array) return ending::clean;
   if (place_ != place::events) return looks_foreign_ ? ending::foreign : ending::cut;
 
@@ -101,6 +103,7 @@ void body_splitter::reset() {
   framer_.reset();
   place_ = place::start;
   mark_bytes_ = 0;
+  head_.clear();
   looks_foreign_ = false;
 }
 

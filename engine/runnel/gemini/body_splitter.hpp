@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include <runnel/json/extent.hpp>
@@ -49,6 +50,7 @@ class body_splitter {
   place place_ = place::start;
   place around_object_ = place::events;
   std::size_t mark_bytes_ = 0;  ///< Of a byte order mark.
+  std::string head_;            ///< The body's first two bytes.
   bool looks_foreign_ = false;
   json::extent_scanner extent_;
   json::text_buffer object_;

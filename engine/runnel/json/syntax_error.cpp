@@ -7,6 +7,7 @@ namespace {
 
 std::string unexpected(std::string_view wanted, std::string_view text, std::size_t offset) {
   const auto found = static_cast<unsigned char>(offset < text.size() ? text[offset] : '\0');
+  if (found == '\0' && offset < 2) return "the text looks like UTF-16; save it as UTF-8";
   if (found == '/') return "found '/', but JSON has no comments";
   if (found == '\'') return "found a single quote, but JSON strings take double quotes";
   if (found == '}' || found == ']') {

@@ -108,6 +108,15 @@ std::size_t utf8_prefix(std::string_view text) {
   return valid;
 }
 
+std::string readable(std::string_view text) {
+  std::string out;
+  for (std::size_t valid = utf8_prefix(text); valid < text.size(); valid = utf8_prefix(text)) {
+    out.append(text.substr(0, valid)).append("\uFFFD");
+    text.remove_prefix(valid + 1);
+  }
+  return out.append(text);
+}
+
 bool is_valid(std::string_view text) {
   assembler reader{{}, no_guards};
   default_handler ignore;

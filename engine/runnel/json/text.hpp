@@ -21,6 +21,9 @@ void append_minified(std::string& out, std::string_view document);
 /// The length of the longest prefix that is whole, valid UTF-8.
 [[nodiscard]] std::size_t utf8_prefix(std::string_view text);
 
+/// `text` as JSON can hold it: each byte that is not UTF-8 becomes U+FFFD.
+[[nodiscard]] std::string readable(std::string_view text);
+
 /// False for the later bytes of a UTF-8 sequence.
 [[nodiscard]] constexpr bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 

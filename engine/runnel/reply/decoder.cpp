@@ -281,8 +281,12 @@ class decoder::state final : gemini::listener {
 
     if (conclude_early(writer)) return;
     if (is_normal || (heard_.finish_reason.empty() && heard_.block_reason.empty())) {
-      return writer.decide(outcome::interrupted, cause::none,
-                           "The response ended before the model had finished. Ask again.");
+      const bool has_begun = has_content() || !heard_.response_id.empty();
+      return writer.decide(
+          outcome::interrupted, cause::none,
+          has_begun
+              ? "The response ended before the model had finished. Ask again."
+              : "The response holds no reply from Gemini. Check where it came from, or ask again.");
     }
     write_usage();  // It tells why a reply was truncated.
     writer.decide_by(heard_);

@@ -1,13 +1,12 @@
 #include <runnel/tools/decision.hpp>
 
-#include <runnel/json/text.hpp>
 #include <runnel/tools/detail/text.hpp>
 
 namespace runnel::tools {
 
 function_result decision::answer() const {
   const bool is_error = verdict != verdict::done;
-  std::string told = is_error ? json::quote(detail::readable(message)) : output;
+  std::string told = is_error ? json::quote(json::readable(message)) : output;
   if (repeat) told = R"({"repeat":true,"result":)" + told + '}';
   return {.call_id = call_id, .name = tool, .json = std::move(told), .is_error = is_error};
 }
