@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <set>
 #include <sstream>
+#include <thread>
 
 #include <runnel/sim/server.hpp>
 #include <support/live.hpp>
@@ -74,7 +75,7 @@ class arena {
     std::ofstream{folder_ / "body"} << R"({"contents":[{"role":"user","parts":[{"text":"go"}]}]})";
     const double before = cpu_microseconds(RUSAGE_CHILDREN);
     const double served_before = cpu_microseconds();
-    const auto said = output_of(fmt::format(
+    const auto said = run(fmt::format(
         "h2load -n {} -c {} -m 100 -d '{}' -H 'content-type: application/json' -H 'x-goog-api-key: "
         "dummy' '{}/v1beta/models/gemini-3.5-flash-lite:streamGenerateContent?alt=sse'",
         load_.requests, (load_.streams + 99) / 100, (folder_ / "body").string(), server_.url()));
@@ -120,19 +121,31 @@ class arena {
                         .piece_bytes = record_bytes,
                         .delay = paced ? 200ms + 1ms * static_cast<int>(asked.number % 20) : 0ms,
                         .pace = paced ? load.pace : 0us,
-                        .stamp_time = true};
+                        .stamp_time = true,
+                        .hold = paced ? std::optional{sim::after_events(0)} : std::nullopt};
     };
+  }
+
+  /// Paced streams are held until all are open. Timed from their own arrival, they would wake a
+  /// client more often the more it had spread its requests.
+  [[nodiscard]] std::string run(const std::string& command) {
+    const std::jthread starter{[this] {
+      const auto all_held = [this](const sim::counters& seen) {
+        return seen.held == load_.streams;
+      };
+      if (load_.pace.count() > 0 && server_.wait_until(all_held)) server_.release();
+    }};
+    return output_of(command);
   }
 
   [[nodiscard]] double events() const {
     return static_cast<double>(load_.requests * load_.records);
   }
 
-  [[nodiscard]] figures read(const std::string& command) const {
+  [[nodiscard]] figures read(const std::string& command) {
     std::size_t stamps = 0;
     figures measured;
-    std::istringstream{output_of(command)} >> stamps >> measured.cpu >> measured.p99 >>
-        measured.peak_kib;
+    std::istringstream{run(command)} >> stamps >> measured.cpu >> measured.p99 >> measured.peak_kib;
     require(stamps == load_.requests * load_.records, command + " missed some records");
     measured.cpu /= events();
     return measured;

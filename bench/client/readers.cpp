@@ -172,7 +172,8 @@ const runnel::schema& records_schema() {
 }
 
 void read_replies(const job& wanted) {
-  const runnel::settings chosen{.api_key = "dummy-key-0123456789",
+  // The search for an echoed key stops at its first letter, which in Google's keys is an A.
+  const runnel::settings chosen{.api_key = "A-dummy-key-0123456789",
                                 .base_url = wanted.url,
                                 .ca_file = wanted.ca_file,
                                 .workers = wanted.workers};
