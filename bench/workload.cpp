@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <random>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 #include <runnel/json/tree.hpp>
 

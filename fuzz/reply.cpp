@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/tree.hpp>
 #include <runnel/sim/envelope.hpp>
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <cli/console.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::cli {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cli/console.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::cli {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 #include <support/reading.hpp>
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 
+#include <runnel/client/credentials.hpp>
 #include <runnel/client/destination.hpp>
 #include <runnel/client/masker.hpp>
 #include <runnel/client/recorder.hpp>
@@ -131,6 +132,20 @@ TEST_CASE("Vertex gets its path with a bearer token and the extra headers") {
   CHECK(seen.at(3).header("authorization") == "Bearer token-number-2");
 }
 
+TEST_CASE("whoever stops waiting for a token is forgotten at once") {
+  std::promise<void> go_on;
+  detail::keyring tokens{{}, [&] {
+                           go_on.get_future().wait();
+                           return bearer_token{"late"};
+                         }};
+  const auto held = std::make_shared<int>();
+  auto ticket = tokens.fetch([held](const detail::keyring::grant&) {});
+  CHECK(held.use_count() == 2);
+  ticket.reset();
+  CHECK(held.use_count() == 1);
+  go_on.set_value();
+}
+
 TEST_CASE("a token provider may expire and fail and hang") {
   sim::server server{sim::always(review_reply)};
   auto chosen = settings_for(server);
@@ -234,7 +249,10 @@ TEST_CASE("a recording of several legs replays as one reply") {
       client{settings_for(server)}.generate(asked, ignore_events, recording_into(recording));
 
   CHECK(live.value() == review_text);
-  CHECK(decode(recording).result.value() == review_text);
+  const result replayed = decode(recording).result;
+  CHECK(replayed.value() == review_text);
+  CHECK(replayed.usage == live.usage);
+  CHECK(replayed.response_id == live.response_id);
 }
 
 TEST_CASE("a recording replays past the break at which the reply was resumed") {
@@ -255,6 +273,7 @@ TEST_CASE("a recording replays past the break at which the reply was resumed") {
   CHECK(live.value() == review_text);
   CHECK(decode(recording).result.value() == review_text);
   CHECK(decode(recording).result.turn() == live.turn());
+  CHECK(decode(recording).result.usage == live.usage);
 }
 
 TEST_CASE("a recording drops its earlier legs when the reply starts over unannounced") {
@@ -287,7 +306,7 @@ TEST_CASE("a last event without its blank line is recorded only if the reply goe
   recorder.end_body();
   recorder.keep_response();
 
-  CHECK(recording == token + (is_error ? "\n\n\n\n" : "\n\n"));
+  CHECK(recording == token + (is_error ? "\n\n" : "") + "\n\ndata: {\"runnelNextLeg\":true}\n\n");
 }
 
 TEST_CASE("headers that are too large to send fail at once and spare the connection") {

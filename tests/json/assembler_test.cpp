@@ -1,6 +1,7 @@
 #include <cmath>
 #include <random>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/tree.hpp>
 #include <support/catch.hpp>
 #include <support/observed.hpp>

@@ -3,6 +3,7 @@
 #include <optional>
 #include <random>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/escape.hpp>
 #include <runnel/json/simd.hpp>
 #include <runnel/json/text.hpp>
@@ -152,5 +153,13 @@ TEST_CASE("quoting escapes each byte that needs it at any place in a word") {
       };
       CHECK(json::quote(with(character)) == '"' + with(spelled) + '"');
     }
+  }
+}
+
+TEST_CASE("each byte that is not UTF-8 becomes one replacement character") {
+  std::string text;
+  for (int i = 0; i < 300; ++i) {
+    text += std::array{"a", "é", "漢", "😀"}[i * 7 % 4];
+    CHECK(json::readable((text + "\xFF\xE6").append(text)) == (text + "\uFFFD\uFFFD").append(text));
   }
 }

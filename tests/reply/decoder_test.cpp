@@ -1,3 +1,4 @@
+#include <runnel/json/characters.hpp>
 #include <support/bodies.hpp>
 #include <support/catch.hpp>
 #include <support/observed.hpp>

@@ -146,3 +146,11 @@ TEST_CASE("streamed arguments that skip ahead or never end are not made whole") 
             .result.calls.at(0)
             .fault);
 }
+
+TEST_CASE("a stored recording of two responses adds up their usage") {
+  const std::string mark = "\n\ndata: {\"runnelNextLeg\":true}\n\n";
+  const result replayed =
+      decode(piece("[1,") + ending("CONTINUATION") + mark + reply_of({"2]"})).result;
+  CHECK(replayed.value() == "[1,2]");
+  CHECK(replayed.usage.total_tokens == 30);
+}

@@ -7,6 +7,7 @@
 
 #include <runnel/formats/format.hpp>
 #include <runnel/formats/reader.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 /// All that a format's reader made of a text, in a form that cuts must not change.

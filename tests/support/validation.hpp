@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <runnel/json/text.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/tree.hpp>
 #include <runnel/schema/validator.hpp>
 

@@ -41,11 +41,15 @@ std::shared_ptr<const credentials> keyring::current() {
   return current_;
 }
 
-void keyring::fetch(std::function<void(const grant&)> on_done) {
+std::shared_ptr<void> keyring::fetch(listener on_done) {
+  auto ticket = std::make_shared<listener>(std::move(on_done));
   const std::lock_guard lock{mutex_};
-  waiting_.push_back(std::move(on_done));
+  // While the provider hangs, those who gave up must not pile up.
+  while (!waiting_.empty() && waiting_.front().expired()) waiting_.pop_front();
+  waiting_.push_back(ticket);
   wanted_ = true;
   wanted_changed_.notify_one();
+  return ticket;
 }
 
 void keyring::discard(const credentials& refused) {
@@ -80,7 +84,9 @@ void keyring::serve(const std::stop_token& stopping) {
     wanted_ = false;
     const auto served = std::exchange(waiting_, {});
     lock.unlock();
-    for (const auto& on_done : served) on_done(granted);
+    for (const auto& each : served) {
+      if (const auto on_done = each.lock()) (*on_done)(granted);
+    }
     lock.lock();
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -27,6 +28,7 @@ struct credentials {
 class keyring {
  public:
   using grant = expected<std::shared_ptr<const credentials>>;
+  using listener = std::function<void(const grant&)>;
 
   keyring(std::vector<http2::header> headers, token_provider provider);
   keyring(const keyring&) = delete;
@@ -37,8 +39,9 @@ class keyring {
   /// the next is fetched.
   [[nodiscard]] std::shared_ptr<const credentials> current();
 
-  /// Calls `on_done` on the provider's thread. Those who ask together share one fetch.
-  void fetch(std::function<void(const grant&)> on_done);
+  /// Calls `on_done` on the provider's thread. Those who ask together share one fetch. Drop
+  /// what it returns to stop waiting.
+  [[nodiscard]] std::shared_ptr<void> fetch(listener on_done);
 
   /// The server did not take these.
   void discard(const credentials& refused);
@@ -58,7 +61,7 @@ class keyring {
   std::shared_ptr<const credentials> current_;
   http2::clock::time_point renew_at_ = http2::clock::time_point::max();
   http2::clock::time_point expires_at_ = http2::clock::time_point::max();
-  std::vector<std::function<void(const grant&)>> waiting_;
+  std::deque<std::weak_ptr<listener>> waiting_;
   bool wanted_ = false;
   std::jthread thread_;
 };

@@ -1,5 +1,7 @@
 #include <runnel/client/recorder.hpp>
 
+#include <fmt/core.h>
+
 #include <cstdint>
 #include <tuple>
 
@@ -27,16 +29,13 @@ void recorder::end_body() {
   sse::event last;
   std::ignore = messages_->finish(last);
   // Without a token, of either API, it is an error or has no content, or nothing will follow.
-  if (last.data.find("\"continuation") == std::string_view::npos) return;
-  sound_ = size_;
-  lacks_blank_line_ = true;
+  if (last.data.find("\"continuation") != std::string_view::npos) sound_ = size_;
 }
 
 void recorder::keep_response() {
-  if (sound_ != size_ || lacks_blank_line_) {
-    size_ = sound_;
-    add("\n\n");
-  }
+  // The first blank line is for a last event that lacks its own.
+  size_ = sound_;
+  add(fmt::format("\n\ndata: {}\n\n", gemini::next_leg_mark));
   begin_response();
 }
 
@@ -52,7 +51,6 @@ void recorder::drop_all() {
 
 void recorder::begin_response() {
   kept_ = sound_ = size_;
-  lacks_blank_line_ = false;
   if (messages_) messages_->reset();
 }
 

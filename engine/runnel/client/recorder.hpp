@@ -46,7 +46,6 @@ class recorder {
   std::size_t size_ = 0;
   std::size_t kept_ = 0;   ///< Where this response starts.
   std::size_t sound_ = 0;  ///< Where its last good message ends.
-  bool lacks_blank_line_ = false;
 };
 
 }  // namespace runnel::detail

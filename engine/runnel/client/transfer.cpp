@@ -63,7 +63,7 @@ std::string_view advice_for(const breakage& why) {
   if (why.cause != cause::connection_failed) return "Ask again, or allow more time.";
   if (why.maybe_processed) return "Ask again.";
   return why.transient ? "Check the address and the network, and ask again."
-                       : "Check the base URL, the proxy and the CA file.";
+                       : "Check the base URL, the headers, the proxy and the CA file.";
 }
 
 }  // namespace
@@ -159,9 +159,10 @@ void transfer::authorise() {
   phase_ = phase::authorising;
   since_ = clock::now();
   if (auto current = context_->keyring.current()) return on_grant(attempt_, std::move(current));
-  context_->keyring.fetch([to = call_->address(), attempt = attempt_](const auto& granted) {
-    to.send([attempt, granted](transfer& self) { self.on_grant(attempt, granted); });
-  });
+  awaited_token_ =
+      context_->keyring.fetch([to = call_->address(), attempt = attempt_](const auto& granted) {
+        to.send([attempt, granted](transfer& self) { self.on_grant(attempt, granted); });
+      });
 }
 
 void transfer::on_grant(int attempt, const keyring::grant& granted) {
@@ -256,6 +257,7 @@ void transfer::hang_up() {
     leader_->stream.doubt_connection(suspicious_silence(call_->deadlines()));
   }
   phase_ = phase::resting;
+  awaited_token_.reset();
   leader_.reset();
   rival_.reset();
   hedge_at_.reset();

@@ -93,6 +93,7 @@ class transfer {
 
   http2::request request_;
   std::shared_ptr<const credentials> credentials_;
+  std::shared_ptr<void> awaited_token_;
   std::unique_ptr<contender> leader_;
   std::unique_ptr<contender> rival_;
 };

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::detail {

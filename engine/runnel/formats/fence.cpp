@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/syntax_error.hpp>
-#include <runnel/json/text.hpp>
 
 namespace runnel::formats {
 namespace {

@@ -6,6 +6,7 @@
 #include <runnel/formats/fence.hpp>
 #include <runnel/formats/format.hpp>
 #include <runnel/formats/json_document.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::formats {

@@ -6,6 +6,7 @@
 
 #include <runnel/formats/format.hpp>
 #include <runnel/formats/reader.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 #include <runnel/schema/validator.hpp>
 

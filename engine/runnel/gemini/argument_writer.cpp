@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include <runnel/gemini/envelope_reader.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::gemini {

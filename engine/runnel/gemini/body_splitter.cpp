@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::gemini {

@@ -9,6 +9,9 @@
 
 namespace runnel::gemini {
 
+/// In a recording, the message between two responses of one reply. Gemini never sends it.
+inline constexpr std::string_view next_leg_mark = R"({"runnelNextLeg":true})";
+
 /// Cuts a response body into its JSON messages, whether it is SSE, a JSON array or one object.
 /// A bare object may also stand between events. Nothing depends on how the body was cut.
 class body_splitter {

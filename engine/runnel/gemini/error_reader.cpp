@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include <runnel/json/text.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/tree.hpp>
 
 namespace runnel::gemini {

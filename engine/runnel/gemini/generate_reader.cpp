@@ -4,6 +4,7 @@
 #include <runnel/gemini/envelope_reader.hpp>
 #include <runnel/gemini/error_reader.hpp>
 #include <runnel/gemini/generate_chunk.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::gemini {

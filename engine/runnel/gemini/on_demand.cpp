@@ -2,8 +2,8 @@
 
 #include <charconv>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/extent.hpp>
-#include <runnel/json/text.hpp>
 
 namespace runnel::gemini {
 namespace {

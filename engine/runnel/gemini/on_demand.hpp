@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include <runnel/gemini/envelope_reader.hpp>
-#include <runnel/json/text.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/tree.hpp>
 
 namespace runnel::gemini {

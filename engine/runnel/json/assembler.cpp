@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/simd.hpp>
-#include <runnel/json/text.hpp>
 
 namespace runnel::json {
 

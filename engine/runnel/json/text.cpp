@@ -89,34 +89,6 @@ bool is_utf8(std::string_view text) {
   return text.empty() || simdjson::validate_utf8(text.data(), text.size());
 }
 
-std::size_t utf8_prefix(std::string_view text) {
-  // Take valid stretches, halving their length after each that is not, down to one character.
-  std::size_t valid = 0;
-  for (std::size_t stretch = text.size(); valid < text.size() && stretch != 0;) {
-    std::size_t end = std::min(valid + stretch, text.size());
-    while (stretch > 4 && end < text.size() && end + 3 > valid + stretch &&
-           !starts_character(text[end])) {
-      --end;
-    }
-    if (is_utf8(text.substr(valid, end - valid))) {
-      valid = end;
-      stretch = std::max<std::size_t>(stretch, 4);
-    } else {
-      stretch = stretch > 8 ? stretch / 2 : stretch - 1;
-    }
-  }
-  return valid;
-}
-
-std::string readable(std::string_view text) {
-  std::string out;
-  for (std::size_t valid = utf8_prefix(text); valid < text.size(); valid = utf8_prefix(text)) {
-    out.append(text.substr(0, valid)).append("\uFFFD");
-    text.remove_prefix(valid + 1);
-  }
-  return out.append(text);
-}
-
 bool is_valid(std::string_view text) {
   assembler reader{{}, no_guards};
   default_handler ignore;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/document.hpp>
 #include <runnel/json/text.hpp>
 #include <runnel/json/tree_builder.hpp>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <runnel/json/text.hpp>
+#include <runnel/json/characters.hpp>
 
 namespace runnel::markup {
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <runnel/json/text.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/markup/fenced_reader.hpp>
 #include <runnel/markup/formats.hpp>
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <runnel/formats/json_document.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 #include <runnel/markup/fenced_reader.hpp>
 #include <runnel/markup/formats.hpp>

@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <optional>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/number.hpp>
 #include <runnel/json/text.hpp>
 

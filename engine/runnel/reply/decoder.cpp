@@ -87,9 +87,7 @@ class decoder::state final : gemini::listener {
   }
 
   void next_leg() {
-    earlier_legs_ += heard_.usage;
-    heard_.begin_leg();
-    if (reader_) reader_->begin_leg();
+    begin_leg();
     begin_body();
   }
 
@@ -111,6 +109,13 @@ class decoder::state final : gemini::listener {
     runnel::cause cause;
     std::string message;
   };
+
+  void begin_leg() {
+    earlier_legs_ += heard_.usage;
+    heard_.begin_leg();
+    if (reader_) reader_->begin_leg();
+    template_.reset();
+  }
 
   void begin_body() {
     splitter_.reset();
@@ -169,6 +174,7 @@ class decoder::state final : gemini::listener {
       read_repeats(wire);
       if (wire.size() != message.wire.size()) return;
     }
+    if (message.data == gemini::next_leg_mark) return begin_leg();
     layout_.text = {};
     layout_.counts.clear();
     try {

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include <runnel/formats/json_document.hpp>
-#include <runnel/json/text.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/reply/result_writer.hpp>
 
 namespace runnel {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include <runnel/gemini/error_reader.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 #include <runnel/reply/repetition.hpp>
 

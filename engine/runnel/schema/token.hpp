@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/number.hpp>
-#include <runnel/json/text.hpp>
 #include <runnel/json/type.hpp>
 
 namespace runnel::validation {

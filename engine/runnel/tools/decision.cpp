@@ -1,5 +1,7 @@
 #include <runnel/tools/decision.hpp>
 
+#include <runnel/json/characters.hpp>
+#include <runnel/json/text.hpp>
 #include <runnel/tools/detail/text.hpp>
 
 namespace runnel::tools {

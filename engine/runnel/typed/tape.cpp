@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <runnel/formats/json_document.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::detail {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <runnel/json/characters.hpp>
 #include <runnel/json/text.hpp>
 
 namespace runnel::tools::detail {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <runnel/json/text.hpp>
+#include <runnel/json/characters.hpp>
 #include <runnel/json/tree.hpp>
 
 namespace runnel::tools::detail {
