@@ -7,20 +7,28 @@ namespace runnel::validation {
 std::uint32_t word_table::add(std::string_view word) {
   // Sparse, because a second probe costs a mispredicted branch.
   constexpr std::size_t slots_per_word = 4;
-  constexpr std::size_t fewest_slots = 64;
-  if (slots_per_word * entries_.size() >= slots_.size()) {
-    slots_.assign(std::max(2 * slots_.size(), fewest_slots), absent);
-    for (std::uint32_t number = 0; number < size(); ++number) {
-      slots_[slot_of((*this)[number])] = number;
-    }
-  }
-  std::uint32_t& number = slots_[slot_of(word)];
-  if (number == absent) {
-    number = size();
+  if (slots_per_word * entries_.size() >= slots_.size()) grow();
+  const std::uint32_t hash = hash_of(word);
+  slot& found = slots_[place_of(word, hash)];
+  if (found.number == absent) {
+    found = {size(), hash};
     entries_.push_back({fingerprint{word}, text_.size()});
     text_ += word;
   }
-  return number;
+  return found.number;
+}
+
+void word_table::grow() {
+  constexpr std::size_t fewest_slots = 64;
+  outgrown_ = slots_;
+  slots_.assign(std::max(2 * slots_.size(), fewest_slots), {});
+  const std::size_t mask = slots_.size() - 1;
+  for (const slot moved : outgrown_) {
+    if (moved.number == absent) continue;
+    std::size_t place = moved.hash & mask;
+    while (slots_[place].number != absent) place = (place + 1) & mask;
+    slots_[place] = moved;
+  }
 }
 
 void word_table::clear() {

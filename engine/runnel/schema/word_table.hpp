@@ -78,7 +78,7 @@ class word_table {
 
   /// The word's number, or `absent`.
   [[nodiscard]] std::uint32_t find(std::string_view word) const {
-    return slots_.empty() ? absent : slots_[slot_of(word)];
+    return slots_.empty() ? absent : slots_[place_of(word, hash_of(word))].number;
   }
   [[nodiscard]] bool contains(std::string_view word) const { return find(word) != absent; }
 
@@ -86,7 +86,7 @@ class word_table {
   /// The table must not be empty.
   [[nodiscard, gnu::always_inline]] bool surely_contains(std::string_view word) const {
     const fingerprint print{word};
-    const std::uint32_t number = slots_[print.hash() & (slots_.size() - 1)];
+    const std::uint32_t number = slots_[print.hash() & (slots_.size() - 1)].number;
     return number != absent && entries_[number].print == print && print.is_exact();
   }
 
@@ -102,23 +102,34 @@ class word_table {
     std::size_t offset;
   };
 
-  /// The slot that holds the word, or else the free one that would.
-  [[nodiscard]] std::size_t slot_of(std::string_view word) const {
+  /// With the hash at hand, neither a probe nor growth has to fetch other words.
+  struct slot {
+    std::uint32_t number = absent;
+    std::uint32_t hash = 0;
+  };
+
+  [[nodiscard]] static std::uint32_t hash_of(std::string_view word) {
     const fingerprint print{word};
-    std::size_t slot = print.is_exact() ? print.hash() : std::hash<std::string_view>{}(word);
-    for (;; ++slot) {
-      slot &= slots_.size() - 1;
-      const std::uint32_t number = slots_[slot];
-      if (number == absent) return slot;
-      if (entries_[number].print == print && (print.is_exact() || (*this)[number] == word)) {
-        return slot;
-      }
+    return static_cast<std::uint32_t>(print.is_exact() ? print.hash()
+                                                       : std::hash<std::string_view>{}(word));
+  }
+
+  /// Of the slot that holds the word, or else of the free one that would.
+  [[nodiscard]] std::size_t place_of(std::string_view word, std::uint32_t hash) const {
+    for (std::size_t place = hash;; ++place) {
+      place &= slots_.size() - 1;
+      const slot found = slots_[place];
+      if (found.number == absent || (found.hash == hash && (*this)[found.number] == word))
+        return place;
     }
   }
 
+  void grow();
+
   std::string text_;
   std::vector<entry> entries_;
-  std::vector<std::uint32_t> slots_;
+  std::vector<slot> slots_;
+  std::vector<slot> outgrown_;
 };
 
 }  // namespace runnel::validation
