@@ -154,7 +154,7 @@ HWY_INLINE const char* find_line_end_by(Lanes tag, const char* at, const char* e
     const auto found = hn::FindFirstTrue(tag, hn::Or(is(text, '\r'), is(text, '\n')));
     if (found >= 0) return at + found;
   }
-  if constexpr (width > 8) return find_line_end_by(hn::Half<Lanes>{}, at, end);
+  if constexpr (width > 8) return find_line_end_by(hn::CappedTag<uint8_t, width / 2>{}, at, end);
   while (at != end && *at != '\r' && *at != '\n') ++at;
   return at;
 }
@@ -198,7 +198,8 @@ HWY_INLINE bool within_by(Lanes tag, const char* text, const char* lowest, const
                           size_t size) {
   constexpr size_t width = hn::MaxLanes(tag);
   if constexpr (width > 1) {
-    if (size < width) return within_by(hn::Half<Lanes>{}, text, lowest, spread, size);
+    if (size < width)
+      return within_by(hn::CappedTag<uint8_t, width / 2>{}, text, lowest, spread, size);
   }
   // The last vector overlaps the one before it, so nothing beyond `size` is read.
   auto excess = hn::Zero(tag);
