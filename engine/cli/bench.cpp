@@ -72,7 +72,8 @@ struct tally {
     ++finished;
     ++outcomes[reply.outcome];
     if (reply.timings.first_field) first_field.add(late + *reply.timings.first_field);
-    if (reply.timings.end) end.add(late + *reply.timings.end);
+    // Refusals are quick, and would make a failing server look fast.
+    if (reply.timings.end && reply.outcome != outcome::error) end.add(late + *reply.timings.end);
     if (status == 0 && exit_status(reply) != 0) {
       status = exit_status(reply);
       first_failure = fmt::format("{}: {}", to_string(reply.outcome), message_with_flags(reply));
@@ -200,7 +201,7 @@ struct report {
         "requests      {} in {:.2f} s: {}\n"
         "              resent {}, hedged {}, connections {}, tokens {}\n"
         "throughput    {:.1f} requests/s, {:.0f} events/s, {:.2f} MB/s\n"
-        "client CPU    {:.2f} s, {:.0f} ns an event; peak memory {} MiB\n"
+        "client CPU    {:.2f} s, {:.0f} ns a delivered event; peak memory {} MiB\n"
         "first field   {}\n"
         "end           {}\n",
         counted.finished, elapsed.count(), outcomes("{} {}", ", "), totals.resent, totals.hedged,

@@ -278,6 +278,15 @@ TEST_CASE("bench keeps its concurrency and counts outcomes") {
   CHECK(server.seen().peak_streams <= 4);
 }
 
+TEST_CASE("bench leaves refusals out of the times") {
+  const sim::server server{
+      sim::in_order({{.answer = {.text = "1"}, .delay = 50ms},
+                     {.fault = {.kind = sim::fault_kind::status, .status = 400}}})};
+  const auto ended = cli::run(against(server, "bench", {"Hi", "-n", "5", "-c", "1", "--json"}));
+  CHECK(ended.result()["outcomes"].dump() == R"({"complete":1,"error":4})");
+  CHECK(ended.result()["end_ms"]["p50"].dump() == ended.result()["end_ms"]["max"].dump());
+}
+
 TEST_CASE("bench at a fixed rate counts the wait of requests that a slow one delays") {
   const sim::server server{sim::in_order({{.answer = {.text = "1"}, .delay = 300ms}, healthy})};
   const auto ended =
