@@ -129,13 +129,19 @@ class arena {
   /// Paced streams are held until all are open. Timed from their own arrival, they would wake a
   /// client more often the more it had spread its requests.
   [[nodiscard]] std::string run(const std::string& command) {
-    const std::jthread starter{[this] {
+    bool started_together = true;
+    std::jthread starter{[&] {
+      if (load_.pace.count() == 0) return;
       const auto all_held = [this](const sim::counters& seen) {
         return seen.held == load_.streams;
       };
-      if (load_.pace.count() > 0 && server_.wait_until(all_held)) server_.release();
+      started_together = server_.wait_until(all_held);
+      server_.release();
     }};
-    return output_of(command);
+    std::string output = output_of(command);
+    starter.join();
+    require(started_together, command + " did not open all its streams");
+    return output;
   }
 
   [[nodiscard]] double events() const {

@@ -259,9 +259,8 @@ TEST_CASE("a recording replays past the break at which the reply was resumed") {
   const request asked{.prompt = "Go.", .api = GENERATE(api::generate, api::interactions)};
   auto whole = review_reply;
   whole.checkpoints = {16};
-  const auto after_checkpoint = sim::after_events(asked.api == api::generate ? 3 : 9);
   auto broken = whole;
-  broken.fault = {GENERATE(reset, cut, error_event, bare_error), after_checkpoint};
+  broken.fault = {GENERATE(reset, cut, error_event, bare_error), sim::after_text(16)};
   sim::server server{sim::in_order({broken, with_fault({status}), whole})};
 
   std::string recording;

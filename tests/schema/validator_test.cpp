@@ -203,7 +203,8 @@ TEST_CASE("a Unicode property may have any of its names") {
   for (const std::string name : {"L", "Letter", "Cased_Letter", "LC", "gc=Ll", "Script=Greek",
                                  "General_Category=Lowercase_Letter", "Alphabetic"}) {
     CAPTURE(name);
-    const std::string schema = R"({"pattern": "^\\p{)" + name + R"(}[\\P{)" + name + R"(}]$"})";
+    const std::string schema =
+        (R"({"pattern": "^\\p{)" + name).append(R"(}[\\P{)").append(name) + R"(}]$"})";
     CHECK(accepts(schema, R"("λ1")"));
     CHECK_FALSE(accepts(schema, R"("λλ")"));
   }

@@ -38,7 +38,8 @@ struct call_options {
 
   /// Gets the response bodies, with credentials masked, where the events are delivered. Cut the
   /// recording to `offset` bytes and then append `bytes`: a try that is given up is taken back
-  /// that way, as is the broken end of one that is resumed, so it replays to the same reply.
+  /// that way, as is the broken end of one that is resumed, so it replays to the same reply, less
+  /// the usage of the tries given up.
   std::function<void(std::size_t offset, std::string_view bytes)> record{};
 
   /// For `start`: runs a job later, on the caller's own threads, and must not throw. The callbacks

@@ -129,7 +129,7 @@ class word_table {
   std::string text_;
   std::vector<entry> entries_;
   std::vector<slot> slots_;
-  std::vector<slot> outgrown_;
+  std::vector<slot> outgrown_;  ///< Kept, so that a table that was cleared regrows in place.
 };
 
 }  // namespace runnel::validation

@@ -44,16 +44,16 @@ class event_writer::state {
     return at_text() || outline_.events[next_event_].is_content;
   }
 
+  [[nodiscard]] bool at_checkpoint() const {
+    return next_checkpoint_ < outline_.checkpoints.size() && next_event_ == outline_.text_at &&
+           options_.checkpoints[next_checkpoint_].offset <= written_;
+  }
+
   [[nodiscard]] std::size_t text_written() const { return written_; }
 
  private:
   [[nodiscard]] bool at_text() const {
     return next_event_ == outline_.text_at && written_ < text_.size();
-  }
-
-  [[nodiscard]] bool at_checkpoint() const {
-    return next_checkpoint_ < outline_.checkpoints.size() && next_event_ == outline_.text_at &&
-           options_.checkpoints[next_checkpoint_].offset <= written_;
   }
 
   [[nodiscard]] bool reached(std::size_t event) const {
@@ -114,6 +114,7 @@ void event_writer::write_next(std::string& out) { state_->write_next(out); }
 bool event_writer::done() const { return state_->done(); }
 bool event_writer::at_finish() const { return state_->at_finish(); }
 bool event_writer::at_content() const { return state_->at_content(); }
+bool event_writer::at_checkpoint() const { return state_->at_checkpoint(); }
 std::size_t event_writer::text_written() const { return state_->text_written(); }
 
 std::string write_body(answer said, envelope_options options) {

@@ -87,6 +87,7 @@ class event_writer {
 
   /// Whether the next event is a piece of the text or of a call, or a thought.
   [[nodiscard]] bool at_content() const;
+  [[nodiscard]] bool at_checkpoint() const;
 
   /// How many bytes of the answer's text are out.
   [[nodiscard]] std::size_t text_written() const;

@@ -189,9 +189,11 @@ bool playback::reached(point place) const {
   if (place.what == point::unit::headers) return true;
   if (!headers_sent_) return false;
   if (place.what == point::unit::events && events_ >= place.count) return true;
-  if (place.what == point::unit::text && text_written() >= place.count) return true;
   return std::visit(
       [&](const auto& source) {
+        if (place.what == point::unit::text && source.text_written() >= place.count) {
+          return !source.at_checkpoint();  // One at the same offset goes first.
+        }
         return place.what == point::unit::end ? source.done() : source.at_finish();
       },
       writer_);

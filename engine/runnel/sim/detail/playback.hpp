@@ -22,6 +22,7 @@ class recording_writer {
   [[nodiscard]] bool done() const { return written_ == body_.size(); }
   [[nodiscard]] bool at_finish() const { return written_ >= last_event_; }
   [[nodiscard]] bool at_content() const { return !done(); }
+  [[nodiscard]] static bool at_checkpoint() { return false; }
   [[nodiscard]] std::size_t text_written() const { return written_; }
 
  private:
