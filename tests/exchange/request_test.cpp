@@ -192,6 +192,33 @@ TEST_CASE("only a normal finish enters a history") {
                        decode(reply_of({"{}"}, GENERATE("MAX_TOKENS", "SAFETY", "OTHER"))).result));
 }
 
+TEST_CASE("a step enters a history even with the members of a content") {
+  const std::string step = GENERATE(R"({"type":"new","role":"model","parts":[]})",
+                                    R"({"role":"model","parts":[],"type":"new"})");
+  const result reply = decode(step_start(0, step) + text_delta(1, "{}") + completed()).result;
+
+  const history saved = remember({.prompt = "?", .api = api::interactions}, reply).value();
+  const history opened = history::parse(saved.to_json()).value();
+  CHECK(opened.api() == api::interactions);
+  REQUIRE(opened.size() == 3);
+  CHECK(opened[1] == step);
+}
+
+TEST_CASE("a part or step as deep as a reply can hold enters a history") {
+  const auto nested = [](std::size_t depth) {
+    return R"({"type":"new","x":)" + std::string(depth - 1, '[') + std::string(depth - 1, ']') +
+           '}';
+  };
+  const std::size_t deepest = limits{}.depth;
+  const result parts = decode(chunk(nested(deepest)) + reply_of({"{}"})).result;
+  const result steps =
+      decode(step_start(0, nested(deepest - 1)) + text_delta(1, "{}") + completed()).result;
+
+  CHECK_CONTAINS(remember({.prompt = "?"}, parts).value().to_json(), nested(deepest));
+  CHECK(remember({.prompt = "?", .api = api::interactions}, steps).value()[1] ==
+        nested(deepest - 1));
+}
+
 TEST_CASE("a history file opens as people save it") {
   const history opened = history::parse(
                              "\xEF\xBB\xBF[\r\n  {\r\n    \"role\": \"user\",\r\n    \"parts\": "

@@ -27,8 +27,9 @@ struct entry_finder : json::default_handler {
   }
 
   verdict on_key(const json::location& at, std::string_view key) {
-    if (at.path.size() == 2 && key == "parts") api = api::generate;
-    if (at.path.size() == 2 && key == "type" && !api) api = api::interactions;
+    // No content has a type, while a step keeps whatever members it came with.
+    if (at.path.size() == 2 && key == "type") api = api::interactions;
+    if (at.path.size() == 2 && key == "parts" && !api) api = api::generate;
     return verdict::proceed;
   }
 
